@@ -1,0 +1,1 @@
+"""Speed and accuracy beside peers, in one run. Each module runs as `python -m benchmarks.NAME --data DIR`."""

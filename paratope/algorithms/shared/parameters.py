@@ -1,0 +1,48 @@
+"""Parameter checks. The annotations of an estimator's `__init__` say which values are valid."""
+
+import functools
+from typing import Annotated, Any, get_type_hints
+
+import numpy as np
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+
+from paratope.errors import InputError
+
+Count = Annotated[int, Field(ge=0)]
+PositiveCount = Annotated[int, Field(ge=1)]
+NonNegative = Annotated[float, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+PositiveShare = Annotated[float, Field(gt=0, le=1)]
+RandomState = Annotated[int, Field(ge=0, lt=2**32)] | np.random.RandomState | None
+
+_STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+class CheckedEstimator(BaseEstimator):
+    """An estimator that can refuse invalid parameters without data, so that a study can before it starts."""
+
+    def check_params(self) -> None:
+        """Raise `InputError` for an invalid parameter. Extend it for rules that span several."""
+        for name, adapter in _adapters(self.__init__.__func__).items():  # type: ignore[misc]
+            value = getattr(self, name)
+            try:
+                adapter.validate_python(value.item() if isinstance(value, np.generic) else value)
+            except ValidationError as error:
+                wanted = " or ".join(dict.fromkeys(e["msg"].removeprefix("Input should be ") for e in error.errors()))
+                raise InputError(f"{name} must be {wanted}; got {value!r}.") from None
+
+
+def seed_from(random_state: RandomState) -> int:
+    """The one integer from which all of a fit's randomness derives."""
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31))
+
+
+@functools.cache
+def _adapters(init: Any) -> dict[str, TypeAdapter[Any]]:
+    hints = get_type_hints(init, include_extras=True)
+    return {name: TypeAdapter(hint, config=_STRICT) for name, hint in hints.items() if name != "return"}
