@@ -1,0 +1,124 @@
+"""The plain data that passes between the pipeline, the study store and the mirror."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Params = dict[str, Any]
+Metrics = dict[str, float]
+Direction = Literal["maximize", "minimize"]
+State = Literal["complete", "pruned", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataRecord:
+    """A data set as a study used it."""
+
+    file: str
+    """Its Parquet file's path below the workspace's `datasets` folder."""
+    fingerprint: str
+    target: str | None
+    features: list[str]
+    rows: int
+    classes: list[Any]
+    notes: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyRecord:
+    name: str
+    uid: str
+    """Tells this study from another of the same name."""
+    task: str
+    objectives: dict[str, Direction]
+    """The first one is the score."""
+    spec: dict[str, Any]
+    """The study file with every default and every search space written out."""
+    folder: str
+    """Where the study file was: users' own modules are imported from there."""
+    datasets: dict[str, DataRecord]
+    versions: dict[str, str]
+
+    @property
+    def score_name(self) -> str:
+        return next(iter(self.objectives))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchRecord:
+    """The trials of one algorithm on one data set. A nested test adds a search for each outer fold."""
+
+    id: int
+    dataset: str
+    algorithm: str
+    outer_fold: int | None
+    planned: int
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Trial:
+    search: int
+    number: int
+    params: Params
+    state: State
+    started: float
+    finished: float
+    metrics: Metrics = field(default_factory=dict)
+    """Means over the folds; a pruned trial's cover the folds that it ran."""
+    losses: list[float] = field(default_factory=list)
+    """The objectives, signed so that less is better."""
+    fold_losses: list[float] = field(default_factory=list)
+    """The first objective in each fold, signed likewise."""
+    reason: str | None = None
+    """Why it failed or was pruned."""
+    duplicate_of: int | None = None
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Counts of rows by actual class (down) and by predicted class or cluster (across)."""
+
+    actual: list[str]
+    predicted: list[str]
+    counts: list[list[int]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """What stands behind a score. For a trial the model is that of its first fold; for a winner, the final one."""
+
+    fold_metrics: dict[str, list[float]]
+    confusion: Confusion | None
+    predictions: bytes
+    """A code for each scored row, fold after fold: see `paratope.pipelines.evaluation.unpack_codes`."""
+    detectors: bytes | None
+    """A Parquet file, in the data's own units."""
+    description: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Winner:
+    """A search's best trial, with its score on rows that the search never saw."""
+
+    search: int
+    trial: int
+    trials_seen: int
+    params: Params
+    search_score: float
+    test_score: float | None
+    test_interval: list[float] | None
+    test_metrics: Metrics
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """How far a search is."""
+
+    search: SearchRecord
+    counts: dict[State, int]
+    best: Trial | None
+    winner: Winner | None
+    """None until the search has ended, and again once it has more trials than the winner was chosen from."""
+
+    @property
+    def finished(self) -> int:
+        return sum(self.counts.values())

@@ -1,0 +1,1 @@
+"""The study store, which is the truth, and its mirror in MLflow."""
