@@ -33,8 +33,8 @@ class StudyRecord:
     """The first one is the score."""
     spec: dict[str, Any]
     """The study file with every default and every search space written out."""
-    folder: str
-    """Where the study file was: users' own modules are imported from there."""
+    written: dict[str, Any] = field(default_factory=dict)
+    """Each algorithm's section as the user wrote it."""
     datasets: dict[str, DataRecord]
     versions: dict[str, str]
 

@@ -14,7 +14,7 @@ def checked_name(name: str) -> str:
     """Refuse a name that could not be a folder's on every system."""
     if not re.fullmatch(r"\w([\w .+-]{0,98}[\w+-])?", name):
         raise InputError(
-            f"{name!r} cannot be a name: use up to 100 letters, digits, spaces and . _ + -, starting with a letter or digit."
+            f"{name!r} cannot be a name: use up to 100 letters, digits, spaces and . _ + -, from a letter or digit."
         )
     return name
 

@@ -9,8 +9,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from paratope.read_options import ReadOptions
+
 Workspace = Annotated[Path, Parameter(name="--workspace", help="The folder that keeps data sets, studies and MLflow.")]
 AsJson = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON instead of a table.")]
+Reading = Annotated[ReadOptions, Parameter(name="*", negative_iterable="", group="Reading")]
+TrackingUri = Annotated[str | None, Parameter(help="An MLflow. By default MLFLOW_TRACKING_URI, else the workspace's.")]
 
 # Markup is off, so that users' names print as they are.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

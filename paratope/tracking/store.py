@@ -11,6 +11,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
+from filelock import FileLock, Timeout
+
 from paratope.errors import InputError, StudyError
 from paratope.records import Confusion, DataRecord, Evidence, SearchRecord, Standing, StudyRecord, Trial, Winner
 from paratope.workspace import STORE_FILE
@@ -26,7 +28,8 @@ CREATE TABLE trials (
     search INTEGER, number INTEGER, state TEXT NOT NULL, loss REAL, record TEXT NOT NULL, PRIMARY KEY (search, number));
 CREATE INDEX ranking ON trials (search, state, loss, number);
 CREATE TABLE evidence (
-    search INTEGER, number INTEGER, record TEXT NOT NULL, predictions BLOB, detectors BLOB, PRIMARY KEY (search, number));
+    search INTEGER, number INTEGER, record TEXT NOT NULL, predictions BLOB, detectors BLOB,
+    PRIMARY KEY (search, number));
 CREATE TABLE winners (search INTEGER PRIMARY KEY, record TEXT NOT NULL);
 CREATE TABLE model_files (search INTEGER, name TEXT, content BLOB NOT NULL, PRIMARY KEY (search, name));
 PRAGMA user_version = {FORMAT_VERSION};
@@ -50,6 +53,23 @@ class StudyStore:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Within this, reads agree with each other even though the driver goes on writing."""
+        with self._db:
+            self._db.execute("BEGIN")
+            yield
+
+    @property
+    def is_running(self) -> bool:
+        try:
+            with _driver_lock(self.folder).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # a read-only copy
+            return False
+
     @property
     def is_empty(self) -> bool:
         return self._version == 0 or self._record("SELECT record FROM study") is None
@@ -71,6 +91,12 @@ class StudyStore:
     def trial(self, search: int, number: int) -> Trial | None:
         record = self._record("SELECT record FROM trials WHERE search = ? AND number = ?", search, number)
         return record and Trial(**record)
+
+    def next_number(self, search: int) -> int:
+        """One past the highest trial number."""
+        return int(
+            self._db.execute("SELECT ifnull(max(number) + 1, 0) FROM trials WHERE search = ?", (search,)).fetchone()[0]
+        )
 
     def best(self, search: int) -> Trial | None:
         """The complete trial with the best score. Ties go to the further objectives, then to the earliest."""
@@ -173,15 +199,17 @@ class StudyWriter(StudyStore):
 @contextmanager
 def write_study(folder: Path) -> Iterator[StudyWriter]:
     """Open or create a study as its only writer. The lock ends with the process, however that ends."""
-    from filelock import FileLock, Timeout
-
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / "driver.lock").acquire(blocking=False)
+        lock = _driver_lock(folder).acquire(timeout=0.5)  # `is_running` may be holding it for a moment
     except Timeout:
         raise InputError(f"The study {folder.name!r} is already running in another process.") from None
     with lock, StudyWriter(folder) as writer:
         yield writer
+
+
+def _driver_lock(folder: Path) -> FileLock:
+    return FileLock(folder / "driver.lock")
 
 
 def _fields(record: Any) -> dict[str, Any]:

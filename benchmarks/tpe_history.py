@@ -1,0 +1,53 @@
+"""Whether limiting what TPE sees makes the search worse: the median best value over seeds, on test functions.
+
+Both samplers are Paratope's TPE with the same window; one sees every trial. Less is better, and each minimum is 0.
+"""
+
+import numpy as np
+
+from benchmarks.harness import parser, show
+from paratope.pipelines.algorithm import Algorithm
+from paratope.pipelines.samplers.adaptive import TPE
+from paratope.pipelines.space import Range, Space
+from paratope.pipelines.study_file import SearchSection
+from paratope.records import Trial
+
+FUNCTIONS = {
+    "sphere": lambda x: ((x - 1) ** 2).sum(),
+    "Rosenbrock": lambda x: (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum(),
+    "Rastrigin": lambda x: (10 + (x - 1) ** 2 - 10 * np.cos(2 * np.pi * x)).sum(),
+}
+
+
+class UnlimitedTPE(TPE):
+    latest_kept = 10**9
+
+
+def best_value(kind, function, trials, seed):
+    space = Space({f"x{n}": Range(low=-5.0, high=5.0) for n in range(4)}, {})
+    sampler, history = kind(Algorithm("f", "f", None, space, frozenset()), SearchSection(seed=seed), 1), []
+    for number in range(trials):
+        params = sampler.propose(number, history)
+        losses = [float(function(np.array(list(params.values()))))]
+        history.append(
+            Trial(search=0, number=number, params=params, state="complete", started=0, finished=0, losses=losses)
+        )
+    return min(trial.losses[0] for trial in history)
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--trials", type=int, default=1500)
+    arguments.add_argument("--seeds", type=int, default=5)
+    options, rows = arguments.parse_args(), []
+    for name, function in FUNCTIONS.items():
+        rows.append({"function of 4 variables": name})
+        for title, kind in (("limited", TPE), ("every trial", UnlimitedTPE)):
+            rows[-1][title] = float(
+                np.median([best_value(kind, function, options.trials, s) for s in range(options.seeds)])
+            )
+    show(f"Best value after {options.trials:,} trials", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from paratope.cli import main
+
+main()

@@ -1,0 +1,7 @@
+summary: Random forest (scikit-learn), a baseline
+class: sklearn.ensemble.RandomForestClassifier
+task: classification
+space:
+  max_features: [sqrt, log2, 0.3, 0.6]
+  min_samples_leaf: {low: 1, high: 10, log: true}
+  criterion: [gini, entropy]

@@ -1,0 +1,90 @@
+"""The little that the driver needs beyond asyncio."""
+
+import asyncio
+import heapq
+import itertools
+from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class Slots:
+    """A semaphore that can change its size, and serves the lowest priority number first."""
+
+    def __init__(self) -> None:
+        self._size = self._taken = 0
+        self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
+        self._arrivals = itertools.count()
+
+    @property
+    def demand(self) -> int:
+        return self._taken + len(self._waiting)
+
+    def resize(self, size: int) -> None:
+        self._size = size
+        self._admit()
+
+    async def acquire(self, priority: int = 0) -> None:
+        turn = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (priority, next(self._arrivals), turn))
+        self._admit()
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if not turn.cancelled():
+                self.release()
+            raise
+
+    def release(self) -> None:
+        self._taken -= 1
+        self._admit()
+
+    @asynccontextmanager
+    async def held(self, priority: int) -> AsyncIterator[None]:
+        await self.acquire(priority)
+        try:
+            yield
+        finally:
+            self.release()
+
+    def _admit(self) -> None:
+        while self._waiting and self._taken < self._size:
+            if not (turn := heapq.heappop(self._waiting)[-1]).cancelled():
+                self._taken += 1
+                turn.set_result(None)
+
+
+async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `asyncio.gather`, but the first to fail cancels the rest."""
+    tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def run_to_end(main: Coroutine[Any, Any, T]) -> T:
+    """Like `asyncio.run`, but in a thread of its own, since a notebook's is taken. Ctrl-C cancels it."""
+    loop = asyncio.new_event_loop()
+    task = loop.create_task(main)
+
+    def work() -> T:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            return runner.get_loop().run_until_complete(task)
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(work).result()
+        except KeyboardInterrupt:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(task.cancel)
+            raise
+        except ExceptionGroup as group:
+            first: BaseException = group
+            while isinstance(first, ExceptionGroup):
+                first = first.exceptions[0]
+            raise first from first.__cause__

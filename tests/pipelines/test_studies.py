@@ -1,0 +1,253 @@
+"""What studies compute, on real Ray."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine, make_blobs
+from sklearn.model_selection import cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from paratope.errors import InputError, StudyError
+from paratope.pipelines import catalog, fitting
+from paratope.pipelines.model import Model
+from paratope.pipelines.plan import reopen_plan
+from paratope.pipelines.table import SplitId
+from paratope.tracking.store import StudyStore
+from tests.pipelines.support import MOODY, outcome, study
+
+
+def frame(X, y):
+    return pd.DataFrame(X).add_prefix("x").assign(label=y)
+
+
+def open_store(result):
+    return StudyStore(result.workspace.study(result.name))
+
+
+def test_scores_equal_scikit_learns_on_the_same_folds(run):
+    result = run(study(datasets=["wine"], algorithms={"svc": {"C": 0.1, "gamma": 0.3}}, search={}))
+    with open_store(result) as store:
+        splits = reopen_plan(result.workspace, store).tables["wine"].splits
+    folds = [(split.train, split.scored) for key, split in splits.items() if key.purpose == "validation"]
+    model, (X, y), test = (
+        make_pipeline(StandardScaler(), SVC(C=0.1, gamma=0.3)),
+        load_wine(return_X_y=True),
+        splits[SplitId("test")],
+    )
+    expected = cross_validate(model, X, y, cv=folds, scoring=["accuracy", "f1_macro"])
+    (row,) = result.summary
+    assert row["search_score"] == pytest.approx(expected["test_accuracy"].mean())
+    assert row["search_metrics"]["macro_f1"] == pytest.approx(expected["test_f1_macro"].mean())
+    assert row["test_score"] == pytest.approx(
+        model.fit(X[test.train], y[test.train]).score(X[test.scored], y[test.scored])
+    )
+    assert not set(test.scored) & set(np.concatenate([np.concatenate(fold) for fold in folds]))
+
+
+@pytest.mark.parametrize("method", ["holdout", "nested"])
+def test_on_coin_flips_only_the_search_score_beats_chance(run, method):
+    random = np.random.default_rng(0)
+    noise = frame(random.normal(size=(120, 5)), random.permutation(120) % 2)
+    search = {"trials": 30, "sampler": "random"}
+    result = run(study(datasets=[noise], algorithms=["svc"], search=search, test={"method": method, "folds": 3}))
+    (row,) = result.summary
+    assert row["search_score"] > 0.53
+    assert row["test_interval"][0] < 0.5 < row["test_interval"][1]
+    assert len(result.trials) == (120 if method == "nested" else 30)
+    assert ("outer_fold" in result.trials) == (method == "nested")
+
+
+def test_groups_keep_copies_of_a_row_from_inflating_the_scores(run):
+    random = np.random.default_rng(0)
+    table = frame(random.normal(size=(60, 4)), random.permutation(60) % 2).assign(patient=range(60))
+    copies, nearest = pd.concat([table] * 4), {"knn": {"n_neighbors": 1, "weights": "uniform", "p": 2}}
+    (leaky,) = run(study(name="leaky", datasets=[copies.drop(columns="patient")], algorithms=nearest)).summary
+    (grouped,) = run(study(datasets=[copies], algorithms=nearest, validation={"folds": 3, "group": "patient"})).summary
+    assert leaky["test_score"] > 0.95
+    assert grouped["test_interval"][0] < 0.5 < grouped["test_interval"][1]
+
+
+def test_rare_classes_are_ordinary(run, capsys):
+    X, y = make_blobs([30, 30, 3, 1], random_state=0)
+    result = run(study(datasets=[frame(X, np.array(["a", "b", "rare", "lone"])[y])], validation={}), quiet=False)
+    said = capsys.readouterr().err
+    assert "rare (3)" in said
+    assert "not scored: lone" in said
+    assert "metrics.recall.rare" in result.trials
+    assert "metrics.recall.lone" not in result.trials
+
+
+@pytest.mark.parametrize(
+    "search", [{}, {"sampler": "nsga2"}, {"sampler": "random", "pruner": "median"}, {"pruner": "wilcoxon"}]
+)
+def test_an_extended_study_equals_one_run_at_once(run, search):
+    written = study(algorithms=["svc"], search=search | {"trials": 36}, validation={"folds": 5})
+    whole = run(written | {"name": "whole"})
+    run(written, overrides=["search.trials=21"])
+    extended = run(written, cpus=1)
+    assert outcome(extended) == outcome(whole)
+    assert extended.summary[0]["test_score"] == whole.summary[0]["test_score"]
+    assert ("pruned" in set(whole.trials["state"])) == ("pruner" in search)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"algorithms": {"knn": {"p": 1}}}, r"algorithms.knn.p changed from \[1, 2\] to 1"),
+        ({"search": {"objectives": ["kappa"]}}, "search.objectives changed"),
+        ({"validation": {"folds": 4}}, "validation.folds changed from 3 to 4"),
+        ({"datasets": [{"source": "wine", "name": "iris"}]}, "data set iris changed"),
+    ],
+)
+def test_a_changed_study_is_refused_and_left_alone(run, changes, message):
+    before = outcome(result := run(study()))
+    with pytest.raises(InputError, match=message):
+        run(study(**changes))
+    assert outcome(result) == before
+
+
+def test_a_study_takes_more_algorithms_and_keeps_its_space_when_the_catalog_changes(run, monkeypatch):
+    before = run(study()).trials
+    entry = catalog.entries("knn")["classification"]
+    monkeypatch.setitem(catalog.entries("knn"), "classification", entry.model_copy(update={"space": {"p": [3, 4]}}))
+    after = run(study(algorithms=["svc", "knn"], search={"trials": 6})).trials
+    assert after.groupby("algorithm").size().to_dict() == {"knn": 6, "svc": 6}
+    assert after["params.n_neighbors"][:4].tolist() == before["params.n_neighbors"].tolist()
+    assert set(after["params.p"].dropna()) <= {1, 2}
+
+
+def test_a_configuration_is_computed_once(run):
+    trials = run(study(algorithms={"knn": {"n_neighbors": 3}}, search={"trials": 20})).trials
+    originals = trials[trials["duplicate_of"].isna()]
+    assert len(originals) == originals["metrics.fit_time"].nunique() == trials["metrics.fit_time"].nunique() == 4
+
+
+def test_a_sweep_of_k_shares_its_fits_and_scores_as_if_it_did_not(run):
+    fixed = {"class": "airs", "k": [1, 3, 5, 9]}
+    written = study(algorithms={"mine": fixed}, search={"sampler": "one_at_a_time", "levels": 2})
+    trials = run(written).trials
+    others = [column for column in trials if column.startswith("params.") and column != "params.k"]
+    sweep = trials[(trials[others].astype(str) == trials[others].astype(str).iloc[0]).all(axis="columns")]
+    sweep = sweep[sweep["duplicate_of"].isna()]
+    assert sorted(sweep["params.k"]) == [1, 3, 5, 9]
+    assert sweep["metrics.fit_time"].nunique() <= 2
+    alone = run(study(name="alone", algorithms={"airs": {"k": 9}}, search={"trials": 1})).summary[0]
+    assert alone["search_score"] == sweep.set_index("params.k")["metrics.accuracy"][9]
+
+
+def test_a_trial_that_raises_fails_alone(run):
+    written = study(
+        algorithms={"mine": {"class": MOODY, "mood": ["raise", "calm"], "k": [1, 3]}}, search={"sampler": "grid"}
+    )
+    trials = run(written).trials
+    assert trials.groupby("params.mood")["state"].agg(set).to_dict() == {"calm": {"complete"}, "raise": {"failed"}}
+    assert set(trials["reason"].dropna()) == {"ArithmeticError: not today"}
+
+
+@pytest.mark.parametrize("trials", [3, 200])
+def test_a_study_whose_trials_all_fail_stops_and_says_why(run, tmp_path, trials):
+    always = {"class": MOODY, "mood": "raise", "noise": {"low": 0, "high": 1}}
+    with pytest.raises(StudyError, match="not today"):
+        run(study(algorithms={"mine": always}, search={"trials": trials}))
+    with StudyStore(tmp_path / "ws/studies/s") as store:
+        assert 3 <= store.standings()[0].counts["failed"] < 20
+
+
+def test_several_objectives_give_a_front_whose_trials_can_be_exported(run, tmp_path):
+    search = {"trials": 12, "sampler": "nsga2", "objectives": ["accuracy", "detectors"]}
+    result = run(study(algorithms=["airs"], search=search))
+    trials = result.trials
+    for _, trial in trials[trials["pareto"]].iterrows():
+        is_better = (trials["metrics.accuracy"] > trial["metrics.accuracy"]) & (
+            trials["metrics.detectors"] < trial["metrics.detectors"]
+        )
+        assert not is_better.any()
+    leanest = trials.loc[trials[trials["pareto"]]["metrics.detectors"].idxmin()]
+    folder = (
+        result.export(tmp_path / "out", trial=int(leanest["number"]), optuna=False)
+        / f"iris/airs/trial-{leanest['number']}"
+    )
+    assert run(folder / "best.yaml").summary[0]["search_score"] == leanest["metrics.accuracy"]
+    assert (folder / "model/MLmodel").exists()
+
+
+@pytest.mark.parametrize("name", ["genetic_airs", "genetic_airs_thesis", "ga_wknn", "ga_hyperplanes"])
+def test_islands_as_tasks_give_the_model_of_a_local_fit(run, monkeypatch, name):
+    ga = {"islands": 3, "generations": 6, "migration_interval": 2, "population_size": 12}
+    written, functions = study(algorithms={name: ga}, search={"trials": 1}, validation={"method": "holdout"}), []
+    run_task = fitting.Errand.run
+    monkeypatch.setattr(fitting.Errand, "run", lambda *args: functions.append(args[2].__name__) or run_task(*args))
+    files, outcomes = [], []
+    for islands in (False, True):
+        result = run(written | {"name": f"islands-{islands}", "cluster": {"islands": islands}})
+        assert ("advance" in functions) == islands
+        with open_store(result) as store:
+            files.append(store.model_files(store.standings()[0].winner))
+        outcomes.append(outcome(result))
+    assert outcomes[0] == outcomes[1]
+    assert files[0] == files[1]
+
+
+def test_clustering_needs_no_target_and_no_trivial_result_wins(run):
+    X, y = make_blobs(120, centers=[[0, 0], [9, 9], [0, 9]], random_state=0)
+    written = study(algorithms={"kmeans": {"n_clusters": [1, 2, 3, 5, 96]}}, search={"sampler": "grid"}, test="none")
+    unlabelled = run(written | {"datasets": [frame(X[:96], y[:96]).drop(columns="label")]})
+    assert unlabelled.summary[0]["params"]["n_clusters"] == 3
+    assert sorted(unlabelled.trials.query("state == 'pruned'")["params.n_clusters"]) == [1, 96]
+    labelled = run(written | {"name": "labelled", "datasets": [frame(X, y)], "test": {}})
+    assert labelled.summary[0]["test_metrics"]["ari"] == 1
+    with open_store(labelled) as store:
+        assert np.count_nonzero(store.evidence(store.best(0)).confusion.counts) == 3
+
+
+def test_novelty_trains_on_the_normal_class_and_must_flag_something(run):
+    X, y = make_blobs([150, 30, 30], centers=[[0, 0], [9, 9], [0, 9]], random_state=0)
+    data = {"source": frame(X, np.array(["well", "ill", "worse"])[y]), "normal": "Well"}
+    svm = {"class": "sklearn.svm.OneClassSVM", "nu": 0.05, "gamma": [0.5, 1e9]}
+    result = run(study(datasets=[data], algorithms={"svm": svm, "negative_selection": {}}, search={"trials": 6}))
+    for row in result.summary:
+        assert row["test_metrics"]["detection_rate"] > 0.9
+        assert row["test_metrics"]["false_alarm_rate"] < 0.25
+    assert set(result.trials.query("`params.gamma` > 1")["state"]) == {"pruned"}
+
+
+def test_a_selection_study_reports_stability(run, tmp_path):
+    ga = {"n_select": 10, "generations": 30}
+    result = run(study(datasets=["random-tests:60x20"], algorithms={"bbdt_selection": ga}, validation={"repeats": 4}))
+    (row,) = result.summary
+    assert row["search_score"] == result.trials["metrics.fitness"].min()
+    with open_store(result) as store:
+        frequencies = store.evidence(store.best(0)).description["test_frequencies"]
+    assert (sum(frequencies), frequencies.count(0)) == (10, row["search_metrics"]["omega"])
+    best = result.export(tmp_path / "out", optuna=False) / "60x20/bbdt_selection/best.yaml"
+    assert run(best).summary[0]["search_score"] == row["search_score"]
+
+
+@pytest.mark.parametrize(
+    ("name", "task"), [(n, t) for n in catalog.names() for t in catalog.entries(n) if t != "selection"]
+)
+def test_every_algorithm_runs_exports_and_predicts(run, tmp_path, name, task):
+    X, y = make_blobs(90, n_features=3, centers=3, center_box=(-30, 30), random_state=1)
+    table = frame(X, np.array(["a", "b", "c"])[y]).assign(word=np.array(["u", "v", "v"])[y])
+    data = {"source": table} | ({"normal": "a"} if task == "novelty" else {})
+    result = run(study(task=task, datasets=[data], algorithms=[name], search={"trials": 3}))
+    assert "failed" not in set(result.trials["state"]), set(result.trials["reason"])
+    model = Model.load(result.export(tmp_path / "out", optuna=False) / "data" / name / "model/data")
+    answers = model.predict(table.drop(columns="label"))
+    assert (pd.crosstab(answers, y).max().sum(), len(set(answers))) >= (80, 2)
+    assert "Confusion matrix" in result.report().read_text()
+
+
+def test_algorithms_are_compared_in_pairs_and_by_rank(run, tmp_path):
+    dummy = {"class": "sklearn.dummy.DummyClassifier"}
+    written = study(datasets=["iris", "wine"], algorithms={"svc": {}, "dummy": dummy}, search={"trials": 1})
+    for method, test in (("holdout", "McNemar"), ("nested", "corrected"), ("none", "corrected")):
+        folder = run(written | {"name": method, "test": method}).export(tmp_path / method, optuna=False)
+        comparison = json.loads((folder / "comparison.json").read_text())
+        assert all(test in pair["test"] and pair["p_holm"] < 0.01 < pair["difference"] for pair in comparison["pairs"])
+        assert len(comparison["pairs"]) == 2
+        assert comparison["friedman"]["mean_ranks"] == {"svc": 1, "dummy": 2}
