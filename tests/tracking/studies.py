@@ -1,0 +1,93 @@
+"""Made-up studies, written straight into a store."""
+
+import io
+import random
+import time
+import uuid
+
+import pandas as pd
+
+from paratope.records import Confusion, DataRecord, Evidence, SearchRecord, StudyRecord, Trial, Winner
+
+FOLDS = 10
+FOLD_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "kappa", "detectors", "fit_seconds")
+DETECTORS = pd.DataFrame({"width": [1.5, 2.5], "label": ["a", "b"]})
+DETECTORS.to_parquet(_file := io.BytesIO())
+
+
+class MadeUpStudy:
+    def __init__(self, store, classes=("a", "b", "c"), objectives=None, dataset="wine", outer_folds=0):
+        self.store, self.classes = store, list(classes)
+        self.objectives = objectives or {"accuracy": "maximize"}
+        data = DataRecord(
+            file="wine.parquet",
+            fingerprint="f" * 64,
+            target="kind",
+            features=["width"],
+            rows=178,
+            classes=self.classes,
+            notes=[],
+        )
+        record = StudyRecord(
+            name=store.folder.name,
+            uid=uuid.uuid4().hex if store.is_empty else store.study().uid,
+            task="classification",
+            objectives=self.objectives,
+            spec={"algorithms": {"airs": {"rate": {"low": 0, "high": 1}, "k": [1, 3, 5], "init": "mean"}}},
+            datasets={dataset: data},
+            versions={"paratope": "0.1.0"},
+        )
+        self.searches = [
+            SearchRecord(id=position, dataset=dataset, algorithm="airs", outer_fold=fold, planned=1)
+            for position, fold in enumerate([None, *range(outer_folds)])
+        ]
+        store.describe(record, self.searches)
+
+    def add(self, count=1, search=0, score=None, **changes):
+        for _ in range(count):
+            number = self.store.next_number(search)
+            draw = random.Random(number)
+            folds = {name: [draw.uniform(0.5, 0.9) for _ in range(FOLDS)] for name in FOLD_METRICS}
+            folds["accuracy"] = [score] * FOLDS if score else folds["accuracy"]
+            metrics = {name: sum(values) / FOLDS for name, values in folds.items()}
+            metrics |= {
+                f"{kind}.{name}": draw.random() for kind in ("recall", "precision", "f1") for name in self.classes
+            }
+            fields = {
+                "params": {"rate": draw.random(), "k": draw.choice([1, 3, 5]), "init": "mean"},
+                "state": "complete",
+                "metrics": metrics,
+                "losses": [metrics[name] * (-1 if way == "maximize" else 1) for name, way in self.objectives.items()],
+            }
+            trial = Trial(
+                search=search, number=number, started=time.time() - 1, finished=time.time(), **fields | changes
+            )
+            has_evidence = trial.state == "complete" and trial.duplicate_of is None
+            self.store.add_trial(trial, self._evidence(folds) if has_evidence else None)
+        return self
+
+    def decide(self, model_files=None):
+        standing = self.store.standing(self.searches[0])
+        winner = Winner(
+            search=0,
+            trial=standing.best.number,
+            trials_seen=standing.finished,
+            params=standing.best.params,
+            search_score=standing.best.metrics["accuracy"],
+            test_score=0.625,
+            test_interval=[0.5, 0.75],
+            test_metrics={"accuracy": 0.625},
+        )
+        self.store.set_winner(winner, self._evidence({}), model_files or {"model.json": str(winner.trial).encode()})
+        return winner
+
+    def _evidence(self, folds):
+        size = range(len(self.classes))
+        confusion = Confusion(self.classes, self.classes, [[50 if i == j else i + j for j in size] for i in size])
+        return Evidence(
+            fold_metrics=folds,
+            confusion=confusion,
+            predictions=b"",
+            detectors=_file.getvalue(),
+            description={"seed": 0},
+        )
