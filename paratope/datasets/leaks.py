@@ -1,0 +1,79 @@
+"""Finds the columns that would inflate a score: those that identify rows or give the label away.
+
+A strong feature is no leak. Each rule asks for something that measurements do not do.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from paratope.datasets.columns import Column
+from paratope.datasets.raw import numbered
+
+_ID_WORD = re.compile(r"(^|[\W_])(?i:id|uuid|identifier)($|[\W_])|[a-z](Id|ID)$")
+_ROW_NAME = re.compile(
+    r"(?i)(row|record|sample|case|patient|subject|specimen|participant|instance|serial|obs|unnamed)?[\W_]*"
+    r"(code)?[\W_]*(id|no|nr|num|number|index|idx|0)?\.?"
+)
+_MANY = 20  # values or rows; with fewer, the patterns below also arise by chance
+_HEAD = 2_000  # rows that are enough to clear most columns
+
+
+def why_left_out(name: str, column: Column, labels: pd.Categorical | None) -> str | None:
+    """The reason not to train on a column, or None."""
+    is_text = isinstance(column, pd.Categorical)
+    values = column.codes if isinstance(column, pd.Categorical) else column
+    present = values >= 0 if is_text else ~np.isnan(values)
+    if not present.any():
+        return "it is empty"
+    classes = None if labels is None else labels.codes
+    if not present.all():
+        values, classes = values[present], None if classes is None else classes[present]
+    if not is_text and (values[:_HEAD] % 1).any():
+        return None
+    if _identifies_rows(name, values, classes, is_text):
+        return "it identifies rows"
+    if classes is not None and present.mean() > 0.5 and _gives_label_away(values, classes, is_text):
+        return "it gives the label away"
+    return None
+
+
+def _identifies_rows(name: str, values: np.ndarray, classes: np.ndarray | None, is_text: bool) -> bool:
+    rows = len(values)
+    if rows < 5:
+        return False
+    if _ID_WORD.search(name):
+        return _distinct(values) > min(_MANY, rows / 2)
+    if is_text:
+        return _distinct(values) > min(max(_MANY, rows / 2), max(7, 0.9 * rows))
+    if _distinct(values[:_HEAD]) < 0.9 * min(rows, _HEAD):
+        return False
+    if _ROW_NAME.fullmatch(name) or (name == numbered(1) and rows >= _MANY and values.min() >= 10_000):
+        return True
+    steps = np.diff(values)
+    if rows < _MANY:
+        return values[0] in (0, 1) and bool((steps == 1).all())
+    if float(values.max()) - float(values.min()) < 1.25 * rows and _distinct(values) >= 0.95 * rows:
+        return True  # a counter, perhaps shuffled
+    # Serial numbers with gaps, in a file that is sorted by class.
+    return classes is not None and bool((steps > 0).all()) and 0 < np.count_nonzero(np.diff(classes)) <= rows / 10
+
+
+def _gives_label_away(values: np.ndarray, classes: np.ndarray, is_text: bool) -> bool:
+    """Whether the column is the label under other names, or names many groups that each have one label."""
+    if len(values) < 1.5 * _MANY or not (_determines(values[:_HEAD], classes[:_HEAD]) and _determines(values, classes)):
+        return False
+    groups, class_count = _distinct(values), _distinct(classes)
+    return class_count > 1 and (groups == class_count or (is_text and groups >= _MANY))
+
+
+def _determines(values: np.ndarray, classes: np.ndarray) -> bool:
+    groups, distinct = pd.factorize(values)
+    class_of_group = np.empty(len(distinct), classes.dtype)
+    class_of_group[groups] = classes
+    return bool((class_of_group[groups] == classes).all())
+
+
+def _distinct(values: np.ndarray) -> int:
+    return len(pd.unique(values))
