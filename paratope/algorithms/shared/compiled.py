@@ -39,12 +39,15 @@ OutVector = Annotated[NDArray[T], Layout(1, False)]
 OutMatrix = Annotated[NDArray[T], Layout(2, False)]
 OutCube = Annotated[NDArray[T], Layout(3, False)]
 
+_compilers: list[Callable[[], object]] = []
+
 
 def kernel(**options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Make a function a numba kernel that Python calls. `options` go to `numba.njit`."""
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         compiled = functools.cache(lambda: _compile(function, options))
+        _compilers.append(compiled)
 
         @functools.wraps(function)
         def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -53,6 +56,12 @@ def kernel(**options: Any) -> Callable[[Callable[P, R]], Callable[P, R]]:
         return call
 
     return decorate
+
+
+def compile_kernels() -> None:
+    """Compile, or load from the cache, every kernel of the modules imported so far."""
+    for compiler in _compilers:
+        compiler()
 
 
 def _compile(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:

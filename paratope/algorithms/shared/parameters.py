@@ -26,7 +26,16 @@ class CheckedEstimator(BaseEstimator):
 
     def check_params(self) -> None:
         """Raise `InputError` for an invalid parameter. Extend it for rules that span several."""
-        for name, adapter in _adapters(self.__init__.__func__).items():  # type: ignore[misc]
+        self._check_annotated(*self._adapters())
+
+    def _adapters(self) -> dict[str, TypeAdapter[Any]]:
+        return _adapters(self.__init__.__func__)  # type: ignore[misc]
+
+    def _check_annotated(self, *names: str) -> None:
+        """Check those of `names` that are parameters."""
+        for name, adapter in self._adapters().items():
+            if name not in names:
+                continue
             value = getattr(self, name)
             try:
                 adapter.validate_python(value.item() if isinstance(value, np.generic) else value)

@@ -1,0 +1,83 @@
+"""Base classes of the estimators that work on encoded rows, and of those that classify by their nearest detectors."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+
+from paratope.algorithms.shared.columns import learn_classes
+from paratope.algorithms.shared.neighbours import Metric, Weights, nearest, vote
+from paratope.algorithms.shared.preprocessing import Preprocessor, TableEstimator
+
+
+class EncodingEstimator(TableEstimator):
+    """An estimator that sees its rows as points in the unit cube, through its own `preprocessor_`."""
+
+    def _learn_rows(self, X: Any, **options: Any) -> NDArray[np.float64]:
+        """Start a fit: check the parameters and encode the training rows. `options` go to `Preprocessor`."""
+        self.check_params()
+        self.preprocessor_ = Preprocessor(**options)
+        rows = self.preprocessor_.fit_transform(X)
+        self.preprocessor_.columns_.describe_on(self)
+        return rows
+
+    def _rows(self, X: Any) -> NDArray[np.float64]:
+        self._check_fitted("preprocessor_")
+        return self.preprocessor_.transform(X)
+
+
+class EncodingClassifier(ClassifierMixin, EncodingEstimator):
+    """A classifier of encoded rows. A subclass gives `fit` and `predict_proba`."""
+
+    def _learn_examples(self, X: Any, y: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Start a fit: the encoded training rows, and the index of each one's class in `classes_`."""
+        rows = self._learn_rows(X)
+        self.classes_, classes = learn_classes(y, len(rows))
+        return rows, classes
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The most probable class of each row."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[winners]
+
+
+class DetectorClassifier(EncodingClassifier):
+    """A classifier whose `k` nearest detectors vote.
+
+    A subclass's `fit` starts with `_learn_examples` and sets `detectors_` (encoded, as the rows are) and
+    `detector_classes_` (int64 indices into `classes_`). It may make any of `k`, `weights` and `metric` a parameter.
+    """
+
+    k: int = 1
+    weights: Weights = "uniform"
+    metric: Metric = "euclidean"
+    detectors_: NDArray[np.floating]
+    detector_classes_: NDArray[np.int64]
+
+    @property
+    def detector_labels_(self) -> NDArray[Any]:
+        return self.classes_[self.detector_classes_]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Each class's share of the vote, in the order of `classes_`."""
+        distances, indices = self._neighbours(X)
+        return vote(distances, self.detector_classes_[indices], len(self.classes_), self.weights)
+
+    def detector_table(self) -> pd.DataFrame:
+        """The detectors in the data's own units and columns, with their `label` last."""
+        self._check_fitted("detectors_")
+        return self.preprocessor_.table(self.detectors_, label=self.detector_labels_)
+
+    def _neighbours(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        self._check_fitted("detectors_")
+        self._check_annotated("k", "weights", "metric")  # They may have been set since the fit.
+        return nearest(self._mapped(self._rows(X)), self._mapped(self.detectors_), self.k, self.metric)
+
+    def _mapped(self, points: NDArray[np.floating]) -> NDArray[np.floating]:
+        """Encoded points in the space where distance is measured. Override it to apply a learned map."""
+        return points
