@@ -18,7 +18,10 @@ PRIVATE_ENVIRONMENT = {
 
 _SQLITE = "sqlite:///"
 _CREDENTIALS = re.compile(
-    r"(?P<scheme>[\w+]+://|)(?P<user>[^:/]*)(:(?!//)(?P<password>.*))?@(?P<rest>[^@]*)", re.DOTALL
+    r"""(?P<scheme>[\w+]+://|) (?P<user>[^:/]*)
+    (: (?!// | \d+/.*\?.*=) (?P<password>.*))?  # not a port, with an @ among the options after it
+    @ (?P<rest>[^@]*)""",
+    re.DOTALL | re.VERBOSE,
 )
 
 

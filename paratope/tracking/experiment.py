@@ -25,7 +25,8 @@ def open_experiment(mlflow: Connection, study: StudyRecord, folder: Path, artifa
             mlflow.restore_experiment(experiment.experiment_id)
         if not _has_lost_its_files(experiment, artifacts):
             return experiment
-        _set_aside(mlflow, experiment, "before the move")
+        _set_aside(mlflow, experiment, "old files")
+        mlflow.set_experiment_tag(experiment.experiment_id, _STUDY, "")
 
     name, tags = study.name, {_HOME: home, "mlflow.experimentKind": "custom_model_development", _STUDY: study.uid}
     if namesake := mlflow.get_experiment_by_name(name):
@@ -63,5 +64,3 @@ def _has_lost_its_files(experiment: Experiment, artifacts: Path | None) -> bool:
 def _set_aside(mlflow: Connection, experiment: Experiment, why: str) -> None:
     """It is not deleted: users may have added to it, and `mlflow gc` would remove files that a copy shares."""
     mlflow.rename_experiment(experiment.experiment_id, f"{experiment.name} ({why}, {uuid.uuid4().hex[:4]})")
-    if why == "before the move":
-        mlflow.set_experiment_tag(experiment.experiment_id, _STUDY, "")

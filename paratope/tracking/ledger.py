@@ -96,7 +96,7 @@ class Ledger:
     def visit(self) -> Visit:
         return Visit(*self._db.execute("SELECT token, experiment, doubt_since FROM visits").fetchone())
 
-    def begin_visit(self, token: str, experiment: str) -> None:
+    def set_visit(self, token: str, experiment: str) -> None:
         self._write("UPDATE visits SET token = ?, experiment = ?", token, experiment)
 
     def doubt(self, since: int | None) -> None:

@@ -102,7 +102,7 @@ def _sentence(error: Exception, destination: Destination) -> str:
     text = " ".join(destination.redact(str(error)).split())
     if re.search(r"timed out|timeout exception", text):
         return f"MLflow at {destination.label} does not answer in time."
-    if re.search(r"Failed to establish a new connection|Failed to resolve|Connection refused", text):
+    if re.search(r"Failed to establish a new connection|Failed to resolve|Connection (refused|aborted|reset)", text):
         return f"MLflow at {destination.label} cannot be reached."
     if status := re.search(r"too many (\d+) error|error code (\d+)", text):
         return f"MLflow at {destination.label} answers with HTTP status {status[1] or status[2]}."

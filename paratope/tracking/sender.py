@@ -9,12 +9,13 @@ import tempfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from filelock import FileLock
-from mlflow.entities import Experiment, LifecycleStage, Metric, Param, Run, RunInfo, RunTag, ViewType
+from mlflow.entities import LifecycleStage, Metric, Param, Run, RunInfo, RunTag, ViewType
 
 from paratope.records import SearchRecord, Standing
 from paratope.tracking import contents, parents
@@ -44,19 +45,19 @@ class Sender:
         self._lock = FileLock(ledger_path(self._folder, destination).with_suffix(".lock"))
         with self._lock:
             self._ledger = _open_ledger(self._folder, destination)
-        self._token = uuid.uuid4().hex
-        self._connection: Connection | None = None
+        self._token = ""
         self._is_settled = False
         self.sent = 0
         """Grows with all progress."""
 
+    @cached_property
+    def _mlflow(self) -> Connection:
+        return Connection(self._destination)
+
     def catch_up(self, is_last: bool) -> None:
         """Send what the store holds now. Several processes may call this; they take turns."""
-        if self._connection is None:
-            self._connection = Connection(self._destination)
-        self._mlflow = self._connection
+        self._mlflow.check_file()
         with self._lock:
-            self._mlflow.check_file()
             # Read first, so that a winner's trials are all among those sent.
             standings = self._store.standings()
             self._searches = {standing.search.id: standing.search for standing in standings}
@@ -95,24 +96,26 @@ class Sender:
         if self._is_audit_due or token is None or token != self._ledger.visit().token:
             self._ledger.forget()
             self._is_audit_due = False
-        self._tag(experiment, {VISIT: self._token})
-        self._ledger.begin_visit(self._token, self._experiment)
+        for key, value in board_tags(self._study).items() - experiment.tags.items():
+            self._mlflow.set_experiment_tag(self._experiment, key, value)
+        self._sign()
         self._position = 0
         self._unfinished: dict[TrialKey, RunInfo] = {}
         self._parents: dict[tuple[str, str], Run] = {}
         found = [run for page in self._mlflow.runs(self._experiment, f"tags.`{ROLE}` = 'search'") for run in page]
         for standing in mains:
             self._choose_parent(standing, [run for run in found if run.data.tags[SEARCH] == str(standing.search.id)])
-        kept = [run.info.run_id for run in self._parents.values()]
-        self._tag(experiment, board_tags(self._study, kept))
         self._look_up()
+        kept = {run.info.run_id for run in self._parents.values()}
         for run in found:
             if int(run.data.tags[SEARCH]) in self._searches and run.info.run_id not in kept:
                 self._mlflow.delete_run(run.info.run_id)
 
-    def _tag(self, experiment: Experiment, tags: dict[str, str]) -> None:
-        for key, value in tags.items() - experiment.tags.items():
-            self._mlflow.set_experiment_tag(experiment.experiment_id, key, value)
+    def _sign(self) -> None:
+        """Renew the token, after what it vouches for and before the ledger records that."""
+        self._token = uuid.uuid4().hex
+        self._mlflow.set_experiment_tag(self._experiment, VISIT, self._token)
+        self._ledger.set_visit(self._token, self._experiment)
 
     def _choose_parent(self, standing: Standing, candidates: list[Run]) -> None:
         """Parameters cannot change, so a new winner needs a new parent. `_look_up` then hands it the children."""
@@ -167,7 +170,9 @@ class Sender:
             while batch := self._ledger.backlog(self._position, end, _BATCH):
                 runs = {key: self._trial_contents(key) for key in batch.values()}
                 self._ledger.doubt(min(run.started for run in runs.values()))
-                self._ledger.add(zip(runs, threads.map(self._send_trial, runs, runs.values()), strict=True))
+                run_ids = list(threads.map(self._send_trial, runs, runs.values()))
+                self._sign()
+                self._ledger.add(zip(runs, run_ids, strict=True))
                 self._ledger.doubt(None)
         self._position = end
 
@@ -196,6 +201,7 @@ class Sender:
             self._mark_front(search, {self._ledger.run((search.id, trial.number)) for trial in front})
         self._fill(parent.info, run, [RunTag(*tag) for tag in run.tags.items()])
         parent.data.params.update(run.params)
+        self._sign()
         self._ledger.set_stamp(search.id, stamp)
 
     def _mark_front(self, search: SearchRecord, front: set[str | None]) -> None:
@@ -213,10 +219,11 @@ class Sender:
         self._mlflow.log_batch(info.run_id, metrics, params, tags, synchronous=True)
         if (location := urlsplit(info.artifact_uri)).scheme == "file":
             write_files(run.files, Path(url2pathname(location.path)))
-        elif run.files:
+        else:
             with tempfile.TemporaryDirectory() as folder:
                 write_files(run.files, Path(folder))
-                self._mlflow.log_artifacts(info.run_id, folder)
+                for name in run.files:  # one by one, so that a fault repeats only one
+                    self._mlflow.log_artifact(info.run_id, Path(folder, name), name.rpartition("/")[0] or None)
         if run.status == "RUNNING":
             self._mlflow.update_run(info.run_id, run.status)
         else:

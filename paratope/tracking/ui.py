@@ -59,7 +59,8 @@ def _show(
         nonlocal has_linked
         visit = _visit(workspace, name, tracking_uri)
         if not has_linked and visit.experiment and (is_final or visit.token != before.token):
-            say(f"{name}: {board_link(address(), visit.experiment)}")
+            say(f"{name}, trials by search score: {board_link(address(), visit.experiment, 'trials')}")
+            say(f"{name}, winners by test score: {board_link(address(), visit.experiment, 'winners')}")
             has_linked = True
 
     problem = None

@@ -9,6 +9,7 @@ import pandas as pd
 
 from paratope.records import Confusion, DataRecord, Evidence, SearchRecord, StudyRecord, Trial, Winner
 
+HOSTILE_CLASSES = ["<script>alert(1)</script>", "=1+1", "a(b)", "a[b]", "../..", "", "ñ\x01\n", "x" * 300, "x" * 301]
 FOLDS = 10
 FOLD_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "kappa", "detectors", "fit_seconds")
 DETECTORS = pd.DataFrame({"width": [1.5, 2.5], "label": ["a", "b"]})
@@ -17,7 +18,7 @@ DETECTORS.to_parquet(_file := io.BytesIO())
 
 class MadeUpStudy:
     def __init__(self, store, classes=("a", "b", "c"), objectives=None, dataset="wine", outer_folds=0):
-        self.store, self.classes = store, list(classes)
+        self.store, self.name, self.classes = store, store.folder.name, list(classes)
         self.objectives = objectives or {"accuracy": "maximize"}
         data = DataRecord(
             file="wine.parquet",
@@ -29,7 +30,7 @@ class MadeUpStudy:
             notes=[],
         )
         record = StudyRecord(
-            name=store.folder.name,
+            name=self.name,
             uid=uuid.uuid4().hex if store.is_empty else store.study().uid,
             task="classification",
             objectives=self.objectives,
@@ -49,7 +50,7 @@ class MadeUpStudy:
             draw = random.Random(number)
             folds = {name: [draw.uniform(0.5, 0.9) for _ in range(FOLDS)] for name in FOLD_METRICS}
             folds["accuracy"] = [score] * FOLDS if score else folds["accuracy"]
-            metrics = {name: sum(values) / FOLDS for name, values in folds.items()}
+            metrics = {name: round(sum(values) / FOLDS, 14) for name, values in folds.items()}
             metrics |= {
                 f"{kind}.{name}": draw.random() for kind in ("recall", "precision", "f1") for name in self.classes
             }

@@ -1,0 +1,155 @@
+"""What the runs hold."""
+
+import csv
+import io
+import itertools
+import json
+import math
+import sys
+from xml.etree import ElementTree
+
+import pandas as pd
+from hypothesis import given
+from hypothesis import strategies as st
+from mlflow.artifacts import download_artifacts
+from mlflow.utils.validation import _validate_metric_name
+
+from paratope.records import Confusion, Trial
+from paratope.tracking.contents import as_key
+from paratope.tracking.figures import confusion_svg
+from paratope.tracking.mirror import register_winner, unsent
+from paratope.tracking.model_folder import write_model
+from paratope.tracking.pareto import pareto_front
+from paratope.tracking.store import write_study
+from tests.tracking.checks import Seen, assert_mirrored, send
+from tests.tracking.studies import DETECTORS, HOSTILE_CLASSES, MadeUpStudy
+
+
+def test_children_and_parent(workspace, study):
+    study.add(2).add(duplicate_of=0, score=0.1)
+    study.add(state="failed", reason="no ![x](y) `luck`", metrics={}, losses=[]).add(state="pruned", reason="behind")
+    winner = study.decide()
+    assert unsent(workspace, study.name, None) == 5
+    send(workspace, study.name)
+    assert unsent(workspace, study.name, None) == 0
+
+    seen = assert_mirrored(workspace, study)
+    first, _, repeat, failed, pruned = seen.children
+    trial = study.store.trial(0, 0)
+    assert first.data.params == {name: str(value) for name, value in trial.params.items()}
+    assert first.data.metrics.items() >= (trial.metrics | {"search_score": trial.metrics["accuracy"]}).items()
+    history = sorted(seen.client.get_metric_history(first.info.run_id, "fold.kappa"), key=lambda point: point.step)
+    assert [point.value for point in history] == study.store.evidence(trial).fold_metrics["kappa"]
+    assert seen.text(first, "confusion_matrix.csv").splitlines()[1:] == ["a,50,1,2", "b,1,50,3", "c,2,3,50"]
+    detectors = download_artifacts(f"{first.info.artifact_uri}/detectors/detectors.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(detectors), DETECTORS)
+    assert repeat.data.tags["paratope.duplicate_of"] == "0"
+    assert (failed.info.status, pruned.info.status) == ("FAILED", "KILLED")
+    assert failed.data.tags["mlflow.note.content"] == "Failed: `no ![x](y) 'luck'`"
+    assert all(key.startswith("partial.") for key in pruned.data.metrics)
+
+    parent = seen.client.get_run(seen.parent.info.run_id)
+    assert parent.data.metrics == {
+        "search_score": winner.search_score,
+        "test_score": 0.625,
+        "test_score_low": 0.5,
+        "test_score_high": 0.75,
+        "test.accuracy": 0.625,
+    }
+    assert [given.dataset.name for given in parent.inputs.dataset_inputs] == ["wine"]
+    assert "Test score: 0.625** (95% interval 0.5 to 0.75)" in parent.data.tags["mlflow.note.content"]
+
+
+def test_outer_folds_share_the_parent_and_stay_off_the_leaderboard(workspace):
+    with write_study(workspace.study("nested")) as store:
+        study = MadeUpStudy(store, outer_folds=2).add().add(search=1).add(search=2)
+        send(workspace, "nested")
+        children = assert_mirrored(workspace, study).children
+    assert [run.data.tags.get("outer_fold") for run in children] == [None, "0", "1"]
+    assert ["search_score" in run.data.metrics for run in children] == [True, False, False]
+
+
+def test_parent_follows_the_winner_the_front_and_the_report(workspace):
+    with write_study(workspace.study("two")) as store:
+        study = MadeUpStudy(store, objectives={"accuracy": "maximize", "detectors": "minimize"})
+        study.add(losses=[-0.9, 5]).add(losses=[-0.8, 3]).add(losses=[-0.7, 4]).decide()
+        send(workspace, "two")
+        assert json.loads(Seen(workspace, "two").parent.data.tags["paratope.pareto_front"]) == [0, 1]
+        study.add(losses=[-0.95, 4]).decide()
+        send(workspace, "two")
+        (store.folder / "report.html").write_text("<p>Results")
+        assert unsent(workspace, "two", None) == 1
+        send(workspace, "two")
+        seen = assert_mirrored(workspace, study)
+    assert seen.text(seen.parent, "model/data/model.json") == "3"
+    assert seen.text(seen.parent, "report.html") == "<p>Results"
+    assert ["pareto_front" in run.data.tags for run in seen.children] == [False, True, False, True]
+    assert list(pd.read_csv(io.StringIO(seen.text(seen.parent, "pareto_front.csv")))["trial"]) == [3, 1]
+
+
+def test_hostile_names_and_values(workspace):
+    params = {"rate": 1, "a(b)": {"deep": [1, None]}, "../up": "x" * 7000, "nul": "a\0b"}
+    with write_study(workspace.study("Ωμέγα + 1.0")) as store:
+        study = MadeUpStudy(store, classes=HOSTILE_CLASSES, dataset="it's [a](b) `set`")
+        study.add(params=params).add(
+            params=params, metrics={"accuracy": 0.1, "kappa": math.nan}, losses=[-0.1]
+        ).decide()
+        send(workspace, study.name)
+        seen = assert_mirrored(workspace, study)
+    run = seen.children[0]
+    assert sum(key.startswith("recall.") for key in run.data.metrics) == len(HOSTILE_CLASSES)
+    assert run.data.params[as_key("a(b)")] == '{"deep": [1, null]}'
+    assert "(cut, " in run.data.params[as_key("../up")]
+    table = list(csv.reader(io.StringIO(seen.text(run, "confusion_matrix.csv"))))
+    assert "'=1+1" in table[0] and "=1+1" not in itertools.chain(*table)
+    drawn = ElementTree.fromstring(seen.text(run, "confusion_matrix.svg"))
+    assert {element.tag.partition("}")[2] for element in drawn.iter()} == {"svg", "g", "rect", "text"}
+
+
+@given(st.text(), st.text())
+def test_any_name_becomes_a_key_of_its_own(one, other):
+    _validate_metric_name(as_key(one))
+    assert (as_key(one) == as_key(other)) == (one == other)
+
+
+def test_a_huge_matrix_is_drawn_in_part():
+    names = [str(number) for number in range(300)]
+    drawn = confusion_svg(Confusion(names, names, [[row + 1] * 300 for row in range(300)]), "Rows")
+    assert drawn.count("opacity") == 50 * 50
+    assert ">299<" in drawn and "largest classes" in drawn
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 4)] * 3), max_size=30))
+def test_pareto_front_against_its_definition(points):
+    trials = [
+        Trial(search=0, number=number, params={}, state="complete", started=0, finished=0, losses=list(point))
+        for number, point in enumerate(points)
+    ]
+    undominated = {p for p in points if not any(q != p and all(map(int.__le__, q, p)) for q in points)}
+    assert [trial.number for trial in pareto_front(trials)] == [points.index(point) for point in sorted(undominated)]
+
+
+def test_model_folder_and_registered_model_load(workspace, study, tmp_path, monkeypatch):
+    import mlflow.pyfunc
+
+    class Loader:
+        """Stands in for the pipelines, which have their own tests."""
+
+        def _load_pyfunc(self, path):
+            self.content = (tmp_path / path / "model.json").read_text()
+            return self
+
+        def predict(self, model_input):
+            return self.content
+
+    monkeypatch.setitem(sys.modules, "paratope.pipelines.model", Loader())
+    write_model({"model.json": b"exported"}, tmp_path / "model")
+    assert mlflow.pyfunc.load_model(tmp_path / "model").predict(DETECTORS) == "exported"
+    for name in ("requirements.txt", "conda.yaml", "python_env.yaml"):
+        assert "paratope" not in (tmp_path / "model" / name).read_text()
+
+    study.add(score=0.5).add(score=0.6).decide()
+    assert register_winner(workspace, study.name, study.searches[0], "best", None) == "models:/best/1"
+    seen = assert_mirrored(workspace, study)
+    location = seen.client.get_model_version_download_uri("best", "1")
+    assert mlflow.pyfunc.load_model(location).predict(DETECTORS) == "1"
