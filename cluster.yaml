@@ -42,6 +42,7 @@ file_mounts:
   ~/paratope/constraints.txt: constraints.txt
   ~/paratope/README.md: README.md
   ~/.ray/auth_token: ~/.ray/auth_token
+cluster_synced_files: []
 rsync_exclude: ["**/__pycache__"]
 
 setup_commands:

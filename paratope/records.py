@@ -20,6 +20,8 @@ class DataRecord:
     features: list[str]
     rows: int
     classes: list[Any]
+    missing_values: list[str] = field(default_factory=list)
+    """What the user declared to mean a missing cell."""
     notes: list[str]
 
 

@@ -8,6 +8,7 @@ _HOMES = {
     "AIRS": "airs",
     "AVOClustering": "avo",
     "AiNet": "ainet",
+    "AiNetClassifier": "ainet",
     "BBDT": "bbdt",
     "Clonalg": "clonalg",
     "GAHyperplanes": "ga_hyperplanes",

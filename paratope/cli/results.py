@@ -4,7 +4,7 @@ from pathlib import Path
 
 from paratope.cli.common import Reading, TrackingUri, Workspace, console, errors
 from paratope.pipelines.result import StudyResult
-from paratope.read_options import ReadOptions
+from paratope.read_options import DEFAULT_OPTIONS
 from paratope.workspace import DEFAULT_WORKSPACE
 
 
@@ -44,7 +44,7 @@ def export(
             console.print(f"Registered {registered}.")
 
 
-def predict(model: Path, file: Path, /, *, out: Path, options: Reading = ReadOptions()) -> None:  # noqa: B008
+def predict(model: Path, file: Path, /, *, out: Path, options: Reading = DEFAULT_OPTIONS) -> None:
     """Label each row of a file with an exported model. Columns are matched by name.
 
     Parameters

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from paratope.cli.common import Reading, TrackingUri, Workspace, console, errors
 from paratope.cli.status import print_leaderboard
 from paratope.errors import InputError
-from paratope.read_options import ReadOptions
+from paratope.read_options import DEFAULT_OPTIONS, ReadOptions
 from paratope.workspace import DEFAULT_WORKSPACE
 
 Several = Annotated[tuple[str, ...], Parameter(negative="")]
@@ -30,7 +30,7 @@ def run(
     tracking_uri: TrackingUri = None,
     sync: bool = True,
     workspace: Workspace = DEFAULT_WORKSPACE,
-    options: Reading = ReadOptions(),  # noqa: B008
+    options: Reading = DEFAULT_OPTIONS,
 ) -> None:
     """Run a study. Run it again to resume it, or with more trials to extend it.
 

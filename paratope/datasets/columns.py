@@ -1,7 +1,8 @@
 """Decides whether a column holds numbers or categories, and converts it."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from paratope.errors import InputError
 from paratope.read_options import ReadOptions
 from paratope.spreadsheet import unescape_cell
 
-Column = np.ndarray | pd.Categorical
+Column: TypeAlias = np.ndarray | pd.Categorical
 Kind = Literal["numbers", "text"]
 
 _MOST_LEVELS = 12  # a column with more distinct numbers is a measurement, not a scale such as 1, 2, 3, more
@@ -38,7 +39,7 @@ def read_column(raw: RawTable, name: str, column: pa.ChunkedArray, kind: Kind | 
         cells = cells_of(raw, name, column)
         parsed = None if kind == "text" else _numbers(raw, name, cells, kind == "numbers", options)
         if parsed is None:
-            return _categories(cells, options)
+            return _categories(raw, cells, options)
         numbers = parsed[cells.codes]
     if codes := [code for code in map(meaning, options.missing) if not isinstance(code, str)]:
         numbers = np.where(np.isin(numbers, np.array(codes)), np.nan, numbers)
@@ -69,14 +70,15 @@ def narrowed(numbers: np.ndarray) -> np.ndarray:
     return numbers.astype(np.int64) if whole else numbers
 
 
-def texts(cells: Cells, options: ReadOptions) -> list[str | None]:
+def texts(raw: RawTable, cells: Cells, options: ReadOptions) -> list[str | None]:
     """Each spelling as text, or None where it means a missing cell."""
     absent = {*BLANKS, *map(str, options.missing)}
-    return [None if text in absent else unescape_cell(text) for text in cells.spellings.to_pylist()]
+    written = (normalize("NFC", text) for text in cells.spellings.to_pylist())
+    return [None if text in absent else unescape_cell(text) if raw.escaped else text for text in written]
 
 
-def _categories(cells: Cells, options: ReadOptions) -> pd.Categorical:
-    values = texts(cells, options)
+def _categories(raw: RawTable, cells: Cells, options: ReadOptions) -> pd.Categorical:
+    values = texts(raw, cells, options)
     if all(value is None or value.lower() in ("true", "false") for value in values):
         values = [value and value.lower() for value in values]  # every program has its own spelling of these
     return cells.categorical(values)
@@ -124,21 +126,19 @@ def _plain_numbers(spellings: pa.Array, has_point: bool) -> np.ndarray | None:
 
 def _written_numbers(raw: RawTable, name: str, cells: Cells, present: pa.Array, options: ReadOptions) -> np.ndarray:
     """Read by the decimal mark that explains more rows. NaN stands for what is not a number."""
-    marks = options.decimal or ".,"
-    readings = {mark: parse_numbers(present, mark).to_numpy(zero_copy_only=False) for mark in marks}
-    explained = {mark: cells.counts[~np.isnan(readings[mark])].sum() for mark in marks}
-    best = max(marks, key=lambda mark: (explained[mark], mark == raw.decimal))
-    if len(marks) == 2 and explained["."] == explained[","]:
-        disputed = np.abs(readings["."]) > np.abs(readings[","])
-        disputed |= np.abs(readings["."]) < np.abs(readings[","])
-        if disputed.any():
-            row, text = cells.first(disputed)
-            if raw.decimal is None:
-                raise InputError(
-                    f"{raw.locate(row, name)}: {text!r} may have a decimal mark or a thousands separator. "
-                    "Give the decimal mark with --decimal . or --decimal ,"
-                )
-            if raw.decimal not in text:
-                value = readings[best][cells.codes[row]]
-                raw.notes.append(f"In column {name!r}, {text!r} is read as {value:.15g}; --decimal changes that.")
+    readings = {mark: parse_numbers(present, mark).to_numpy(zero_copy_only=False) for mark in ".,"}
+    explained = {mark: cells.counts[~np.isnan(readings[mark])].sum() for mark in ".,"}
+    likeliest = max(readings, key=lambda mark: (explained[mark], mark == raw.decimal))
+    best = options.decimal or likeliest
+    disputed = (readings["."] > readings[","]) | (readings["."] < readings[","])
+    if disputed.any() and not options.decimal:
+        row, text = cells.first(disputed)
+        if raw.decimal is None and explained["."] == explained[","]:
+            raise InputError(
+                f"{raw.locate(row, name)}: {text!r} may have a decimal mark or a thousands separator. "
+                "Give the decimal mark with --decimal . or --decimal ,"
+            )
+        if best not in text:
+            value = readings[best][cells.codes[row]]
+            raw.notes.append(f"In column {name!r}, {text!r} is read as {value:.15g}; --decimal changes that.")
     return readings[best]

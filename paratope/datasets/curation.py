@@ -7,7 +7,7 @@ import pandas as pd
 
 from paratope.datasets.columns import Column, narrowed, read_columns
 from paratope.datasets.labels import choose_target, read_labels, rows_of_classes, typed_labels
-from paratope.datasets.leaks import why_left_out
+from paratope.datasets.leaks import deciding_groups, why_left_out
 from paratope.datasets.raw import RawTable
 from paratope.errors import InputError
 from paratope.read_options import ReadOptions
@@ -39,9 +39,15 @@ def curate(raw: RawTable, options: ReadOptions, need_target: bool) -> Curated:
     set_aside = {}
     if not (raw.settled and target == raw.declared_target):
         for name in list(columns):
-            if name not in kept and (reason := why_left_out(name, columns[name], labels)):
+            if name in kept:
+                continue
+            if reason := why_left_out(name, columns[name], labels):
                 set_aside[name], left_out[name] = columns.pop(name), reason
                 raw.notes.append(f"Column {name!r} is left out because {reason}; --keep brings it back.")
+            elif deciding_groups(columns[name], labels):
+                raw.notes.append(
+                    f"Column {name!r} alone decides the label. If it is derived from the label, --drop it."
+                )
     if not columns:
         raise InputError(" ".join([f"{raw.source} has no feature columns.", *raw.notes[-3:]]))
 

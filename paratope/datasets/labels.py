@@ -73,7 +73,7 @@ def read_labels(raw: RawTable, target: str, options: ReadOptions) -> pd.Categori
             f"{raw.source}: {target!r} has {count:,} different values in {rows:,} rows, too many for classes "
             f"(at most {limits.MAX_CLASSES:,}, and half the rows). Name another column with --target."
         )
-    labels = texts(cells, options)
+    labels = texts(raw, cells, options)
     if raw.settled and target == raw.declared_target:
         return cells.categorical(labels)
     # Among numbered classes NA is a missing number. "None" and "-" are names that people do give to a class.
@@ -111,7 +111,7 @@ def rows_of_classes(labels: pd.Categorical, options: ReadOptions, source: str) -
     by_meaning = defaultdict(list)
     for label in known:
         by_meaning[meaning(label)].append(label)
-    chosen = []
+    chosen: list[str] = []
     for wanted in split_commas(options.classes, known):
         matches = [wanted] if wanted in known else by_meaning[meaning(wanted)]
         if len(matches) != 1:

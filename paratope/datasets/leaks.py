@@ -23,25 +23,42 @@ _HEAD = 2_000  # rows that are enough to clear most columns
 def why_left_out(name: str, column: Column, labels: pd.Categorical | None) -> str | None:
     """The reason not to train on a column, or None."""
     is_text = isinstance(column, pd.Categorical)
-    values = column.codes if isinstance(column, pd.Categorical) else column
-    present = values >= 0 if is_text else ~np.isnan(values)
-    if not present.any():
+    values, classes = _present(column, labels)
+    if not len(values):
         return "it is empty"
-    classes = None if labels is None else labels.codes
-    if not present.all():
-        values, classes = values[present], None if classes is None else classes[present]
-    if not is_text and (values[:_HEAD] % 1).any():
-        return None
     if _identifies_rows(name, values, classes, is_text):
         return "it identifies rows"
-    if classes is not None and present.mean() > 0.5 and _gives_label_away(values, classes, is_text):
+    # The label under other names, or the names of groups (patients, recordings) that each have one label.
+    groups = deciding_groups(column, labels)
+    if groups and classes is not None and (groups == _distinct(classes) or groups >= _MANY or _ID_WORD.search(name)):
         return "it gives the label away"
     return None
 
 
+def deciding_groups(column: Column, labels: pd.Categorical | None) -> int:
+    """The number of a column's values if they repeat and each goes with one label only, else 0."""
+    head, head_classes = _present(column[:_HEAD], None if labels is None else labels[:_HEAD])
+    if head_classes is None or (_distinct(head) > len(head) / 2) or not _determines(head, head_classes):
+        return 0
+    values, classes = _present(column, labels)
+    if classes is None or len(values) < max(1.5 * _MANY, len(column) / 2) or not _determines(values, classes):
+        return 0
+    groups, class_count = _distinct(values), _distinct(classes)
+    is_measurement = not isinstance(column, pd.Categorical) and groups >= _MANY and groups > class_count
+    return groups if class_count > 1 and not is_measurement else 0
+
+
+def _present(column: Column, labels: pd.Categorical | None) -> tuple[np.ndarray, np.ndarray | None]:
+    """The values and class codes of the rows that have a value."""
+    absent = pd.isna(column)
+    rows = ~absent if absent.any() else slice(None)
+    values = column.codes if isinstance(column, pd.Categorical) else column
+    return values[rows], None if labels is None else labels.codes[rows]
+
+
 def _identifies_rows(name: str, values: np.ndarray, classes: np.ndarray | None, is_text: bool) -> bool:
     rows = len(values)
-    if rows < 5:
+    if rows < 5 or (values[:_HEAD] % 1).any():
         return False
     if _ID_WORD.search(name):
         return _distinct(values) > min(_MANY, rows / 2)
@@ -57,15 +74,7 @@ def _identifies_rows(name: str, values: np.ndarray, classes: np.ndarray | None, 
     if float(values.max()) - float(values.min()) < 1.25 * rows and _distinct(values) >= 0.95 * rows:
         return True  # a counter, perhaps shuffled
     # Serial numbers with gaps, in a file that is sorted by class.
-    return classes is not None and bool((steps > 0).all()) and 0 < np.count_nonzero(np.diff(classes)) <= rows / 10
-
-
-def _gives_label_away(values: np.ndarray, classes: np.ndarray, is_text: bool) -> bool:
-    """Whether the column is the label under other names, or names many groups that each have one label."""
-    if len(values) < 1.5 * _MANY or not (_determines(values[:_HEAD], classes[:_HEAD]) and _determines(values, classes)):
-        return False
-    groups, class_count = _distinct(values), _distinct(classes)
-    return class_count > 1 and (groups == class_count or (is_text and groups >= _MANY))
+    return classes is not None and bool((steps > 0).all()) and 0 < int(np.count_nonzero(np.diff(classes))) <= rows / 10
 
 
 def _determines(values: np.ndarray, classes: np.ndarray) -> bool:

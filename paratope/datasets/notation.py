@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -62,6 +63,7 @@ def evident_decimal(cells: Iterable[str]) -> str | None:
 
 def parse_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     """The cells as floats, with null for what is not a number by this decimal mark."""
+    cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^(.+)-$", r"-\1\2")  # accountants' negatives
     text = pc.if_else(pc.match_substring_regex(cells, f"{_PATTERNS[decimal]}|{_INFINITY}"), cells, None)
     text = pc.replace_substring_regex(text, f"[{',' if decimal == '.' else '.'}{_GROUPING}{_CURRENCY}]", "")
     for written, plain in ((decimal, "."), ("−", "-"), ("%", "e-2")):
@@ -71,7 +73,7 @@ def parse_numbers(cells: pa.Array, decimal: str) -> pa.Array:
 
 def meaning(cell: object) -> object:
     """What is left of a value when its spelling is ignored: the same for 1, "01" and "1.0", or for True and "TRUE"."""
-    text = str(cell).strip()
+    text = normalize("NFKC", str(cell)).strip()
     if re.fullmatch(r"[-+]?[0-9]{1,30}", text):
         return int(text)
     return float(text) if re.fullmatch(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)", text) else text.casefold()

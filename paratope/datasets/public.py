@@ -1,6 +1,7 @@
 """The data sets that have a name: scikit-learn's own, and those of OpenML."""
 
 import warnings
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -37,9 +38,12 @@ def _openml(source: str, downloads: Path) -> RawTable:
     number = OPENML_IDS.get(source, source.removeprefix("openml:"))
     if not number.isdecimal():
         raise InputError(f"{source!r} needs the number of an OpenML data set, as in openml:37.")
+    fetch = partial(fetch_openml, data_id=int(number), data_home=downloads, n_retries=1, delay=0.5)
     try:
         with warnings.catch_warnings(action="ignore"):  # each retry warns
-            bunch = fetch_openml(data_id=int(number), data_home=downloads, n_retries=1, delay=0.5)
+            bunch = fetch()
+            # Of sparse data, scikit-learn leaves the targets that the file omits uninitialised, but not the features.
+            sparse = fetch(target_column=None) if bunch.frame is None else None
     except OSError as error:
         raise InputError(
             f"Cannot download {source} from OpenML ({error}). It needs the network once; "
@@ -48,11 +52,11 @@ def _openml(source: str, downloads: Path) -> RawTable:
     except ValueError as error:
         raise InputError(f"OpenML cannot give {source}: {error}") from error
     frame = bunch.frame
-    if frame is None:  # a sparse data set
-        limits.check_shape(source, *bunch.data.shape)
-        frame = pd.DataFrame(bunch.data.toarray(), columns=bunch.feature_names)
-        if bunch.target_names:
-            frame[bunch.target_names] = bunch.target.reshape(len(frame), -1)
+    if sparse is not None:
+        limits.check_shape(source, *sparse.data.shape)
+        frame = pd.DataFrame(sparse.data.toarray(), columns=sparse.feature_names)
+        for name, categories in sparse.categories.items():
+            frame[name] = frame[name].map(dict(enumerate(categories)))
     raw = from_frame(frame, source)
     raw.declared_target = bunch.target_names[0] if len(bunch.target_names) == 1 else None
     return raw

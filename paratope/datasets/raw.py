@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import pyarrow as pa
 
@@ -24,6 +25,8 @@ class RawTable:
     declared_target: str | None = None
     declared_text: set[str] = field(default_factory=set)
     declared_numbers: set[str] = field(default_factory=set)
+    escaped: bool = False
+    """Text may have an apostrophe before it, to keep it from running as a formula."""
     settled: bool = False
     """The table comes from the store, so that nothing is left to guess."""
     notes: list[str] = field(default_factory=list)
@@ -56,7 +59,7 @@ def match_name(wanted: str, names: Collection[str]) -> str | None:
     """The name itself, or the only one that differs from it in letter case."""
     if wanted in names:
         return wanted
-    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
+    alike = [name for name in names if name.casefold() == " ".join(wanted.split()).casefold()]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -69,7 +72,7 @@ def column_names(header: Sequence[object], where: str) -> list[str]:
     """Trim the names, number the columns that have none, and refuse a name that is used twice."""
     positions: dict[str, int] = {}
     for position, cell in enumerate(header, 1):
-        name = " ".join(str(cell).split()) or numbered(position)
+        name = " ".join(normalize("NFC", str(cell)).split()) or numbered(position)
         if name in positions:
             raise InputError(f"{where}: columns {positions[name]} and {position} are both called {name!r}. Rename one.")
         positions[name] = position

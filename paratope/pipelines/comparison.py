@@ -75,7 +75,8 @@ def _paired_test(findings: Findings, first: Finalist, second: Finalist) -> tuple
     evidence = [f.evidence if is_nested else findings.store.evidence(f.trial) for f in (first, second)]
     if len(splits) < 2:
         return None
-    differences = np.subtract(*(e.fold_metrics[plan.record.score_name] for e in evidence if e))
+    ours, theirs = (e.fold_metrics[plan.record.score_name] for e in evidence if e)
+    differences = np.subtract(ours, theirs)
     overlap = fmean(len(split.scored) / len(np.unique(split.train)) for split in splits)
     return "corrected resampled t-test", statistics.corrected_t(differences, overlap)
 

@@ -114,8 +114,8 @@ def _portray(
     if split.purpose != "final":
         return Portrait(description, detectors, {})
     description["fitness_history"] = [history.tolist() for history in getattr(estimator, "fitness_history_", [])]
-    files = Model.of(estimator, inputs.preprocessor, table.features).files() if hasattr(estimator, "predict") else {}
-    return Portrait(description, detectors, files)
+    model = Model.of(estimator, inputs.preprocessor, table.features, table.missing_values)
+    return Portrait(description, detectors, model.files() if hasattr(estimator, "predict") else {})
 
 
 def _parquet(frame: Any) -> bytes:

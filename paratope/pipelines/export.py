@@ -63,7 +63,8 @@ def _fixed_study(findings: Findings, finalist: Finalist, source: str) -> dict[st
     record, search = findings.plan.record, finalist.search
     algorithm = findings.plan.algorithms[search.algorithm]
     section = next(section for section in findings.plan.study.datasets if section.name == search.dataset)
-    data = {"source": source, "name": search.dataset, "target": record.datasets[search.dataset].target}
+    stored = record.datasets[search.dataset]
+    data = {"source": source, "name": search.dataset, "target": stored.target, "missing": stored.missing_values or None}
     # Parameters whose condition did not hold were left at their defaults.
     params = {name: algorithm.space.defaults[name] for name in algorithm.space.dimensions} | finalist.trial.params
     fixed = {name: write_dimension(Choice(choices=[json.loads(json.dumps(value))])) for name, value in params.items()}

@@ -34,10 +34,10 @@ class Model:
     """The columns that it was trained on."""
 
     @classmethod
-    def of(cls, estimator: Any, preprocessor: Preprocessor | None, features: pd.DataFrame) -> Self:
+    def of(cls, estimator: Any, preprocessor: Preprocessor | None, features: pd.DataFrame, missing: list[str]) -> Self:
         from paratope.datasets import schema_of
 
-        return cls(estimator, preprocessor, schema_of(features))
+        return cls(estimator, preprocessor, schema_of(features, missing))
 
     def predict(self, model_input: Any) -> NDArray[Any]:
         """One label per row. Columns are matched by name."""

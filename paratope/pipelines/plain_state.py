@@ -31,7 +31,7 @@ def encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
         return {"dict": [[encode(key, arrays), encode(item, arrays)] for key, item in value.items()]}
     if not type(value).__module__.startswith(_HOME):
         raise TypeError(f"a {type(value).__name__} is not plain data")
-    fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
     return {
         "instance": [
             f"{type(value).__module__}:{type(value).__qualname__}",

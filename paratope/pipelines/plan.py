@@ -2,7 +2,7 @@
 
 import sys
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from platform import machine, python_version
@@ -58,7 +58,7 @@ class Plan:
 def make_plan(study: StudyFile, folder: Path, workspace: Workspace, store: StudyStore | None) -> Plan:
     """Plan a run of `study`, whose paths are relative to `folder`. `store` has its earlier runs, if it had any."""
     earlier = store.study() if store else None
-    python_path = [str((folder / path).resolve()) for path in (*study.python_path, ".", Path.cwd())]
+    python_path = [str((folder / path).resolve()) for path in (*study.python_path, ".", str(Path.cwd()))]
     _import_from(python_path)
     task = study.task or _common_task(study)
     algorithms = {name: _algorithm(name, section, task, earlier) for name, section in study.algorithms.items()}
@@ -66,7 +66,7 @@ def make_plan(study: StudyFile, folder: Path, workspace: Workspace, store: Study
     study = study.model_copy(update={"test": _test(study, task)})
     budgets = {name: _budget(study, algorithm, len(objectives)) for name, algorithm in algorithms.items()}
     data, tables, normals = _data(study, task, folder, workspace)
-    spec = study.model_dump(mode="json", exclude={"datasets"}) | {
+    spec: dict[str, Any] = study.model_dump(mode="json", exclude={"datasets"}) | {
         "task": task,
         "datasets": [{"name": name, "source": data[name].file, "normal": normals[name]} for name in data],
         "algorithms": {name: algorithm.written() for name, algorithm in algorithms.items()},
@@ -100,7 +100,8 @@ def reopen_plan(workspace: Workspace, store: StudyStore) -> Plan:
     tables = {}
     for section in study.datasets:
         data = record.datasets[name := str(section.name)]
-        tables[name] = build_table(_stored(workspace, data), data.target, section.normal, study, record.task)
+        table = build_table(_stored(workspace, data), data.target, section.normal, study, record.task)
+        tables[name] = replace(table, missing_values=data.missing_values)
     return Plan(study, record, algorithms, tables, store.searches())
 
 
@@ -181,7 +182,8 @@ def _data(
             features=list(table.features.columns),
             rows=dataset.rows,
             classes=table.classes.tolist(),
+            missing_values=dataset.missing_values,
             notes=[*dataset.notes, *(rare_class_notes(table, study) if task == "classification" else [])],
         )
-        tables[name], normals[name] = table, section.normal
+        tables[name], normals[name] = replace(table, missing_values=dataset.missing_values), section.normal
     return records, tables, normals

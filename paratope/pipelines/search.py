@@ -95,11 +95,8 @@ class Search:
                 else:
                     if batch and self._algorithm.fit_key(params) != self._algorithm.fit_key(batch[0].params):
                         await launch()
-                    batch.append(
-                        Proposal(
-                            number, params, self._pruner and self._pruner.rule(self._history, self._horizon(number))
-                        )
-                    )
+                    rule = self._pruner.rule(self._history, self._horizon(number)) if self._pruner else None
+                    batch.append(Proposal(number, params, rule))
                     if len(batch) == (_MOST_SHARING_A_FIT if self._algorithm.entry.prediction_only else 1):
                         await launch()
                 await asyncio.sleep(0)

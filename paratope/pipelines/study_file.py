@@ -48,9 +48,9 @@ class SearchSection(Section):
     sampler: Literal["tpe", "random", "qmc", "grid", "cmaes", "nsga2", "one_at_a_time"] = "tpe"
     objectives: Names = Field(default_factory=list)
     pruner: Literal["none", "median", "wilcoxon"] = "none"
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     window: Annotated[int, Field(ge=0)] | None = None
-    levels: int = Field(5, ge=2, le=1000)
+    levels: int = Field(default=5, ge=2, le=1000)
     carry: bool = False
     queue: dict[str, list[dict[str, JsonValue]]] = Field(default_factory=dict)
     timeout: Seconds | None = None
@@ -59,16 +59,16 @@ class SearchSection(Section):
 
 class ValidationSection(Section):
     method: Literal["kfold", "holdout", "bootstrap"] = "kfold"
-    folds: int = Field(10, ge=2, le=10_000)
-    repeats: int = Field(1, ge=1, le=1000)
-    fraction: float = Field(0.25, gt=0, lt=1)
+    folds: int = Field(default=10, ge=2, le=10_000)
+    repeats: int = Field(default=1, ge=1, le=1000)
+    fraction: float = Field(default=0.25, gt=0, lt=1)
     group: str | None = None
 
 
 class TestSection(Section):
     method: Literal["holdout", "nested", "none"] = "holdout"
-    fraction: float = Field(0.2, gt=0, lt=1)
-    folds: int = Field(5, ge=2, le=100)
+    fraction: float = Field(default=0.2, gt=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=100)
 
     @model_validator(mode="before")
     @classmethod
@@ -78,9 +78,9 @@ class TestSection(Section):
 
 class ClusterSection(Section):
     islands: Literal["auto"] | bool = "auto"
-    cpus: float = Field(1, gt=0)
-    gpus: float = Field(0, ge=0)
-    memory_gb: float = Field(0, ge=0)
+    cpus: float = Field(default=1, gt=0)
+    gpus: float = Field(default=0, ge=0)
+    memory_gb: float = Field(default=0, ge=0)
 
 
 def _as_list(written: Any) -> Any:
@@ -91,7 +91,7 @@ def _as_sections(written: Any) -> Any:
     """`[airs, svc]` and `svc:` with nothing after it both mean the default space."""
     if isinstance(written, Mapping):
         return {name: {} if section is None else section for name, section in written.items()}
-    entries = [{entry: {}} if isinstance(entry, str) else entry for entry in _as_list(written)]
+    entries: list[Any] = [{entry: {}} if isinstance(entry, str) else entry for entry in _as_list(written)]
     if not all(isinstance(entry, Mapping) for entry in entries):
         return written
     sections = [pair for entry in entries for pair in entry.items()]

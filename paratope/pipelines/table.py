@@ -38,6 +38,8 @@ class Table:
     """Each row's position in `classes`."""
     groups: Rows | None
     splits: dict[SplitId, Split] = field(default_factory=dict)
+    missing_values: list[str] = field(default_factory=list)
+    """What the user declared to mean a missing cell. A model reads new files alike."""
     _inputs: dict[tuple[SplitId, str | None], Inputs] = field(default_factory=dict)
 
     def split_ids(self, purpose: str, outer_fold: int | None) -> list[SplitId]:

@@ -3,7 +3,7 @@ import pytest
 
 from paratope.algorithms.evolution import Pace, Problem, Search, Settings, evolve
 from paratope.algorithms.evolution.bits import BitEncoding, pack, unpack
-from paratope.algorithms.evolution.streams import new_stream
+from paratope.algorithms.shared.streams import new_stream
 
 
 def crossed(encoding, count=2000):

@@ -9,7 +9,7 @@ from scipy import stats
 from paratope.algorithms import evolution
 from paratope.algorithms.evolution import Pace, Problem, RealEncoding, Search, Settings, evolve
 from paratope.algorithms.evolution.selection import Selector
-from paratope.algorithms.evolution.streams import new_stream
+from paratope.algorithms.shared.streams import new_stream
 from paratope.errors import InputError
 
 

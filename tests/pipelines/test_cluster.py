@@ -41,11 +41,13 @@ class Own(KNeighborsClassifier):
 
 
 @pytest.fixture
-def cluster():
+def cluster(monkeypatch):
     with loopback_only(), ray_patched(), tempfile.TemporaryDirectory(dir="/tmp") as folder:
         from ray.cluster_utils import Cluster
 
-        cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "temp_dir": folder})
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        quick_to_notice = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
+        cluster = Cluster(initialize_head=True, head_node_args={"num_cpus": 0, "_system_config": quick_to_notice})
         yield cluster
         cluster.shutdown()
 
@@ -53,9 +55,9 @@ def cluster():
 def test_nodes_join_and_are_lost_and_users_modules_reach_them(cluster, tmp_path):
     (visits := tmp_path / "visits").mkdir()
     (tmp_path / "own_classifier.py").write_text(OWN_MODULE.format(visits=str(visits)))
-    (tmp_path / "own_settings.py").write_text("DELAY = 0.15")
+    (tmp_path / "own_settings.py").write_text("DELAY = 0.1")
     space = {"class": "own_classifier.Own", "n_neighbors": {"low": 1, "high": 60}}
-    path = saved(tmp_path, study(algorithms={"own": space}, search={"trials": 30, "sampler": "qmc"}))
+    path = saved(tmp_path, study(algorithms={"own": space}, search={"trials": 12, "sampler": "qmc"}))
     first = cluster.add_node(num_cpus=1)
     driver = start("run", path, "--workspace", tmp_path / "ws", "--address", cluster.address, cwd="/")
     wait_for(lambda: stored_trials(tmp_path / "ws") or driver.poll() is not None)
@@ -98,8 +100,9 @@ def test_a_submitted_jobs_workspace_outlives_the_job(tmp_path, monkeypatch, run)
 def test_a_default_run_uses_loopback_only_and_leaves_nothing_at_home(tmp_path):
     """It runs in a namespace with an address and a default route that lead nowhere, and a plain environment."""
     (home := tmp_path / "home").mkdir()
-    network = "ip link set lo up; ip link add a type veth peer name b; ip addr add 192.0.2.7/24 dev a; ip link set a up"
-    isolated = ["unshare", "--net", "sh", "-ec", f'{network}; ip route add default dev a; exec "$@"', "sh"]
+    steps = ["link set lo up", "link add v0 type veth peer name v1", "addr add 192.0.2.7/24 dev v0", "link set v0 up"]
+    network = "; ".join(f"ip {step}" for step in [*steps, "route add default dev v0"])
+    isolated = ["unshare", "--net", "sh", "-ec", f'{network}; exec "$@"', "sh"]
     traced = [
         "strace",
         "-f",

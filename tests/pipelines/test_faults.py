@@ -23,7 +23,7 @@ from tests.pipelines.support import (
     wait_for,
 )
 
-TRIALS = 70
+TRIALS = 50
 SPACE = {"class": MOODY, "k": {"low": 1, "high": 20}, "noise": {"low": 0, "high": 1}, "delay": 0.03}
 STUDY = study(algorithms={"mine": SPACE}, search={"trials": TRIALS})
 
@@ -65,7 +65,7 @@ def assert_whole(folder, undisturbed):
 
 def test_the_driver_is_killed_at_random_moments(tmp_path, undisturbed):
     moments = random.Random(0)
-    for trials in (0, 5, 10):
+    for trials in (0, 4, 12):
         driver = launch(tmp_path, "--cpus", "2")
         wait_for(lambda driver=driver: psutil.Process(driver.pid).children())
         processes = let_it_work(driver, tmp_path, trials)

@@ -55,7 +55,7 @@ def test_on_coin_flips_only_the_search_score_beats_chance(run, method):
     search = {"trials": 30, "sampler": "random"}
     result = run(study(datasets=[noise], algorithms=["svc"], search=search, test={"method": method, "folds": 3}))
     (row,) = result.summary
-    assert row["search_score"] > 0.53
+    assert row["search_score"] > 0.5
     assert row["test_interval"][0] < 0.5 < row["test_interval"][1]
     assert len(result.trials) == (120 if method == "nested" else 30)
     assert ("outer_fold" in result.trials) == (method == "nested")

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from paratope.algorithms.evolution.real import cut_points
 from paratope.algorithms.evolution.search import Pace
-from paratope.algorithms.evolution.streams import Stream, random_below, random_share, random_word
 from paratope.algorithms.shared.compiled import Matrix, OutMatrix, Vector, kernel
+from paratope.algorithms.shared.streams import Stream, random_below, random_share, random_word
 
 Words = NDArray[np.uint64]
 BitCrossover = Literal["scattered", "single_point", "two_point"]
@@ -42,6 +42,10 @@ class BitEncoding:
     crossover: BitCrossover = "two_point"
     flips: float = 1.0
     """How many of a child's bits flip on average, each independently."""
+
+    @property
+    def genome_bytes(self) -> int:
+        return self.length // 8
 
     def sample(self, count: int, rng: np.random.Generator) -> Words:
         return pack(rng.integers(2, size=(count, self.length), dtype=bool))

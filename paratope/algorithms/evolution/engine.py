@@ -9,7 +9,7 @@ import numpy as np
 
 from paratope.algorithms.evolution.search import Champion, Genomes, Island, Outcome, Pace, Search
 from paratope.algorithms.evolution.selection import Selector
-from paratope.algorithms.evolution.streams import new_stream
+from paratope.algorithms.shared.streams import new_stream
 
 # A smaller step would no longer change a float32 gene, and so could never grow again.
 _LEAST_STEP = 4.0**-8

@@ -10,8 +10,8 @@ from scipy.special import ndtri
 
 from paratope.algorithms.evolution.search import Pace
 from paratope.algorithms.evolution.settings import Crossover, Mutation
-from paratope.algorithms.evolution.streams import Stream, fill_words, random_below, random_share
-from paratope.algorithms.shared.compiled import Matrix, OutMatrix, Vector, kernel
+from paratope.algorithms.shared.compiled import Matrix, OutMatrix, Single, Vector, kernel
+from paratope.algorithms.shared.streams import Stream, fill_words, random_below, random_share
 
 Genes = NDArray[np.float32]
 
@@ -35,6 +35,10 @@ class RealEncoding:
     """The first σ of `gaussian`, which shrinks linearly to 0."""
     mutation_rate: float = 0.01
     """The chance that `uniform` redraws a gene."""
+
+    @property
+    def genome_bytes(self) -> int:
+        return 4 * self.length
 
     def sample(self, count: int, rng: np.random.Generator) -> Genes:
         return rng.random((count, self.length), np.float32)
@@ -94,7 +98,7 @@ def _mutate(
     genomes: Matrix[np.float32],
     parents: Vector[np.int64],
     method: int,
-    strength: np.float32,
+    strength: Single,
     children: OutMatrix[np.float32],
     stream: Stream,
 ) -> None:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+import psutil
 from numpy.typing import NDArray
 
 from paratope.algorithms.evolution.settings import Settings
-from paratope.algorithms.evolution.streams import Stream
+from paratope.algorithms.shared.streams import Stream
+from paratope.errors import InputError
 
 Genomes = NDArray[Any]
 """A C-contiguous matrix with a row per individual, of the encoding's type."""
@@ -25,6 +27,9 @@ class Pace(NamedTuple):
 
 class Encoding(Protocol):
     """Samples and varies genomes. `cross` and `mutate` fill `children`, a row for each pair or parent."""
+
+    @property
+    def genome_bytes(self) -> int: ...
 
     def sample(self, count: int, rng: np.random.Generator) -> Genomes: ...
 
@@ -59,6 +64,15 @@ class Search:
     seed: int
     number: int = 0
     """Tells the searches of one fit apart, so that each has its own random numbers."""
+
+    def __post_init__(self) -> None:
+        # Parents and children on every island, and a copy of each while it migrates or is seeded.
+        needed = 3 * self.settings.islands * self.settings.population_size * self.encoding.genome_bytes
+        if needed > (memory := psutil.virtual_memory().total):
+            raise InputError(
+                f"The populations would need about {needed / 1e9:,.0f} GB, and this machine has {memory / 1e9:,.0f}. "
+                "Lower population_size, islands or the number of detectors."
+            )
 
 
 class Champion(NamedTuple):

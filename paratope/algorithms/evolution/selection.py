@@ -7,8 +7,8 @@ from numba import njit
 from numpy.typing import NDArray
 
 from paratope.algorithms.evolution.settings import Selection, Settings
-from paratope.algorithms.evolution.streams import Stream, random_below, random_share, shuffle
 from paratope.algorithms.shared.compiled import OutVector, Vector, kernel
+from paratope.algorithms.shared.streams import Stream, random_below, random_share, shuffle
 
 _METHODS = get_args(Selection)
 _ROULETTE, _STOCHASTIC_UNIFORM, _REMAINDER, _UNIFORM, _TOURNAMENT = range(len(_METHODS))

@@ -1,7 +1,7 @@
-"""The GA's parameters. Estimators annotate theirs with these aliases and pass them on with `Settings.of(self)`."""
+"""The GA's parameters."""
 
-from dataclasses import dataclass, fields
-from typing import Annotated, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -35,8 +35,3 @@ class Settings:
             raise InputError(
                 f"elite_count must be below population_size; got {self.elite_count} and {self.population_size}."
             )
-
-    @classmethod
-    def of(cls, estimator: object) -> Self:
-        """The estimator's parameters of these names, and the defaults for those that it does not have."""
-        return cls(**{field.name: getattr(estimator, field.name, field.default) for field in fields(cls)})

@@ -152,7 +152,9 @@ def _holds_text(cells: Any, name: str) -> bool:
         raise InputError(f"Column {name!r} is of type {cells.dtype}. Turn it into real numbers or text, or drop it.")
     if isinstance(cells, pd.Categorical):
         return True
-    return cells.dtype.kind not in _NUMBER_KINDS and pd.api.types.infer_dtype(cells) not in _NUMBER_OBJECTS
+    if cells.dtype.kind in _NUMBER_KINDS or isinstance(cells.dtype, pd.StringDtype):
+        return cells.dtype.kind not in _NUMBER_KINDS
+    return pd.api.types.infer_dtype(np.asarray(cells, object)) not in _NUMBER_OBJECTS
 
 
 def _column_numbers(cells: Any, name: str) -> NDArray[np.float64]:

@@ -5,6 +5,7 @@
 
 Input arrays are declared read-only because Ray hands them over that way; a writable array fits too, so nothing is
 compiled twice. All arrays must be C-contiguous. Kernels release the GIL, so that Ray can cancel them.
+Many numbers go in as one `NamedTuple`, whose values must have exactly their annotated types.
 Functions that only kernels call are plain `@njit`, imported by name so that the cache can follow them.
 """
 
@@ -38,6 +39,9 @@ Cube = Annotated[NDArray[T], Layout(3, True)]
 OutVector = Annotated[NDArray[T], Layout(1, False)]
 OutMatrix = Annotated[NDArray[T], Layout(2, False)]
 OutCube = Annotated[NDArray[T], Layout(3, False)]
+
+Single = Annotated[float, np.float32]
+"""A number that the kernel gets as a float32."""
 
 _compilers: list[Callable[[], object]] = []
 
@@ -82,8 +86,10 @@ def _compile(function: Callable[..., Any], options: dict[str, Any]) -> Callable[
 
 
 def _numba_type(hint: Any) -> Any:
-    if get_origin(hint) is not Annotated:
-        return numba.from_dtype(np.dtype(hint))
+    if hasattr(hint, "_fields"):
+        return numba.types.BaseTuple.from_types([_numba_type(field) for field in get_type_hints(hint).values()], hint)
+    if hint == Single or get_origin(hint) is not Annotated:
+        return numba.float32 if hint == Single else numba.from_dtype(np.dtype(hint))
     array, layout = get_args(hint)
     (element,) = get_args(get_args(array)[1])
     return numba.types.Array(numba.from_dtype(np.dtype(element)), layout.dimensions, "C", readonly=layout.readonly)

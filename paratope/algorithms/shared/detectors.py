@@ -15,6 +15,8 @@ from paratope.algorithms.shared.preprocessing import Preprocessor, TableEstimato
 class EncodingEstimator(TableEstimator):
     """An estimator that sees its rows as points in the unit cube, through its own `preprocessor_`."""
 
+    n_features_in_: int
+
     def _learn_rows(self, X: Any, **options: Any) -> NDArray[np.float64]:
         """Start a fit: check the parameters and encode the training rows. `options` go to `Preprocessor`."""
         self.check_params()
@@ -76,8 +78,16 @@ class DetectorClassifier(EncodingClassifier):
     def _neighbours(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         self._check_fitted("detectors_")
         self._check_annotated("k", "weights", "metric")  # They may have been set since the fit.
-        return nearest(self._mapped(self._rows(X)), self._mapped(self.detectors_), self.k, self.metric)
+        return nearest(self._mapped(self._rows(X)), self._mapped(self.detectors_), self.k or 1, self.metric)
 
     def _mapped(self, points: NDArray[np.floating]) -> NDArray[np.floating]:
         """Encoded points in the space where distance is measured. Override it to apply a learned map."""
         return points
+
+
+def class_quotas(classes: NDArray[np.int64], amount: int | float) -> NDArray[np.int64]:
+    """Divide a count, or a share of the rows, among the classes by their size. Each gets at least one."""
+    sizes = np.bincount(classes)
+    total = min(int(amount * len(classes) + 1e-9) if isinstance(amount, float) else int(amount), len(classes))
+    spare = max(total - len(sizes), 0) * np.cumsum(sizes - 1) // max(len(classes) - len(sizes), 1)
+    return 1 + np.diff(spare, prepend=0)

@@ -85,7 +85,7 @@ def _search(
     half_norms(rounded, halves)
     largest_norm = 0.0
     for half in halves:
-        largest_norm = max(largest_norm, 2.0 * half)
+        largest_norm = max(largest_norm, 2.0 * float(half))
 
     for first in range(0, len(rows), BLOCK):
         n_rows = min(BLOCK, len(rows) - first)

@@ -1,7 +1,8 @@
-"""Parameter checks. The annotations of an estimator's `__init__` say which values are valid."""
+"""Parameter checks. The annotations of an estimator's parameters say which values are valid."""
 
 import functools
-from typing import Annotated, Any, get_type_hints
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
@@ -16,9 +17,19 @@ NonNegative = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 PositiveShare = Annotated[float, Field(gt=0, le=1)]
+Amount = PositiveCount | PositiveShare
+"""A count, or as a float a share of the rows."""
 RandomState = Annotated[int, Field(ge=0, lt=2**32)] | np.random.RandomState | None
 
+T = TypeVar("T")
+
 _STRICT = ConfigDict(strict=True, allow_inf_nan=False, arbitrary_types_allowed=True)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(estimator: type[T]) -> type[T]:
+    """Make a class's annotated attributes, and those of bases so marked, the keyword parameters of its `__init__`."""
+    return dataclass(kw_only=True, eq=False, repr=False)(estimator)
 
 
 class CheckedEstimator(BaseEstimator):
@@ -42,6 +53,12 @@ class CheckedEstimator(BaseEstimator):
             except ValidationError as error:
                 wanted = " or ".join(dict.fromkeys(e["msg"].removeprefix("Input should be ") for e in error.errors()))
                 raise InputError(f"{name} must be {wanted}; got {value!r}.") from None
+
+
+def numbers_of(estimator: object, kind: type[T], **given: float) -> T:
+    """The named tuple `kind` for a kernel, filled with what is `given` and otherwise the estimator's attributes."""
+    values = vars(estimator) | given
+    return kind(*(number(values[name]) for name, number in kind.__annotations__.items()))
 
 
 def seed_from(random_state: RandomState) -> int:

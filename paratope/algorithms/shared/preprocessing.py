@@ -112,7 +112,9 @@ class Preprocessor(TransformerMixin, TableEstimator, auto_wrap_output_keys=None)
             if kept is None:
                 table[name] = next(numbers)
             else:
-                table[name] = np.array(kept or [None], object)[points[:, self.sources_ == i].argmax(axis=1)]
+                table[name] = (np.array(kept, object) if kept else np.array([None]))[
+                    points[:, self.sources_ == i].argmax(axis=1)
+                ]
         for name, column in more.items():
             while name in table:
                 name += "_"
@@ -121,7 +123,7 @@ class Preprocessor(TransformerMixin, TableEstimator, auto_wrap_output_keys=None)
 
     def sum_by_column(self, amounts: NDArray[np.floating]) -> NDArray[np.floating]:
         """From an amount for each encoded column, such as its importance, to a total for each original one."""
-        return np.bincount(self.sources_, amounts)
+        return np.bincount(self.sources_, amounts).astype(float)
 
     def _learn_ranges(self, numbers: NDArray[np.float64]) -> None:
         low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)

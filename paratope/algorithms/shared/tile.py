@@ -25,7 +25,8 @@ from numpy.typing import NDArray
 
 from paratope.algorithms.shared.compiled import Cube, Matrix, OutCube, OutMatrix, kernel
 
-Floats = NDArray[np.float32]
+Floats = NDArray[Any]
+"""float32 wherever a kernel sees it. NumPy's stubs lose that through arithmetic."""
 
 
 def _tile_shape() -> tuple[int, int]:

@@ -28,6 +28,7 @@ _SEPARATORS = "\t;,| "
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _UNSPLIT = re.compile(r"[\t;,|]|\d +[-\d]")
 _LARGE_BYTES = 100_000
+_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 csv.field_size_limit(limits.MAX_LINE_LENGTH)
 
@@ -52,7 +53,7 @@ def read_delimited(file: TextFile, options: ReadOptions, expected: Collection[st
 
     columns = _read_with_arrow(file, separator, decimal, layout, data, options) if file.size > _LARGE_BYTES else None
     raw = named_table(source, layout, columns or gather(source, rows(), layout.width))
-    raw.decimal = decimal
+    raw.decimal, raw.escaped = decimal, True
     raw.place = lambda row: f"line {next(islice(rows(), row, None)).line}"
     if options.encoding is None and file.encoding == "cp1252":
         raw.notes.append("The text is read as Windows-1252; --encoding names another encoding.")
@@ -144,9 +145,6 @@ def _read_with_arrow(
         return None
     limits.check_shape(file.path.name, table.num_rows, layout.width)
     return table.columns[: layout.width] if _is_regular(table, layout.width) else None
-
-
-_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def _is_measurement(cells: tuple[str, ...], decimal: str) -> bool:

@@ -100,7 +100,8 @@ def _find_start(rows: list[list[str]], options: ReadOptions, expected: set[str])
 
 def _is_header(row: list[str], below: list[list[str]], expected: set[str]) -> bool:
     """Whether the row's cells are out of place in the columns under them."""
-    if expected and 2 * len(expected.intersection(cell.casefold() for cell in row if is_word(cell))) > len(expected):
+    named = expected.intersection(cell.casefold() for cell in row)
+    if expected and (named == expected or 2 * sum(map(is_word, named)) > len(expected)):
         return True
     if not below:
         return not any(map(is_number, row)) and not any(name.startswith("column_") for name in expected)

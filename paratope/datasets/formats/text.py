@@ -3,6 +3,8 @@
 import codecs
 import gzip
 import io
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,8 @@ from paratope.datasets import limits
 from paratope.errors import InputError
 
 _HEAD_BYTES = 1 << 22
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}")  # Greek or Cyrillic: Western words have no such run of accents
 _ASK_FOR_ENCODING = "If it is a table, name its encoding with --encoding, such as cp1251, cp1252 or cp1253."
 
 
@@ -33,11 +37,7 @@ class TextFile:
                 head += more  # so as not to end inside a character
             size = file.seek(limits.MAX_TEXT_BYTES + 1) if compressed else path.stat().st_size
         limits.check_bytes(path.name, size, limits.MAX_TEXT_BYTES)
-        if encoding is None:
-            guess = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-            if guess is None:
-                raise InputError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. {_ASK_FOR_ENCODING}")
-            encoding = guess.encoding
+        encoding = encoding or _encoding_of(head, path.name)
         try:
             "".encode(encoding)
         except LookupError:
@@ -57,3 +57,12 @@ class TextFile:
                     yield line
             except UnicodeError:
                 raise InputError(f"{self.path.name} is not all {self.encoding} text. {_ASK_FOR_ENCODING}") from None
+
+
+def _encoding_of(head: bytearray, source: str) -> str:
+    # The library's ranking suits prose and garbles tables of numbers, so the first of ours that decodes counts.
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
+    if encoding is None or (encoding == "cp1252" and _FOREIGN_WORD.search(head)):
+        raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. {_ASK_FOR_ENCODING}")
+    return encoding

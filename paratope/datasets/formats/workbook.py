@@ -22,9 +22,12 @@ def read_workbook(path: Path, options: ReadOptions, expected: Collection[str]) -
                 )
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        sheets = {name: book.get_sheet_by_name(name) for name in _candidate_sheets(book, path, options.sheet)}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in _candidate_sheets(book, path, options.sheet)
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {path.name} as a workbook ({error}). If it is an archive, unpack it.") from error
+        raise InputError(f"Cannot read {path.name} as a workbook: {error}") from error
     name = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
     sheet = sheets[name]
     limits.check_shape(path.name, sheet.height, sheet.width)

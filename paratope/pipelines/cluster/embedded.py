@@ -40,7 +40,7 @@ def loopback_only() -> Iterator[None]:
 def ray_patched() -> Iterator[None]:
     """The part of `loopback_only` that needs Ray imported, and its private names."""
     from ray._private import node, ray_constants
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     AuthenticationTokenLoader.instance().reset_cache()
     with (

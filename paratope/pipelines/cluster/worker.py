@@ -99,7 +99,7 @@ class Resident:
         self._pickled = np.frombuffer(pickle.dumps(content, protocol=5), np.uint8)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _settle, (hashlib.sha256(self._pickled).hexdigest(), self._pickled)
+        return _settle, (hashlib.sha256(self._pickled.data).hexdigest(), self._pickled)
 
 
 _residents: dict[str, Any] = {}

@@ -70,7 +70,7 @@ def _confusion(title: str, confusion: Confusion) -> Figure:
 
 
 def _convergence(histories: list[list[list[float]]]) -> Figure:
-    traces = []
+    traces: list[dict[str, Any]] = []
     for run, history in enumerate(histories[:10]):
         for island, fitness in enumerate(zip(*history, strict=True)):
             name = f"{f'GA {run + 1}, ' if histories[1:] else ''}island {island + 1}"
@@ -95,10 +95,10 @@ def _detectors_over_data(table: Table, detectors: pd.DataFrame) -> Figure:
     data, cells = plane.transform(data).round(4), plane.transform(cells).round(4)
     names = [str(name) for name in table.classes] or ["rows"]
     colors = {name: PALETTE[n % len(PALETTE)] for n, name in enumerate(names)}
-    traces = [
-        dots(*data[table.truth[rows] == n].T.tolist(), name, marker={"color": colors[name], "size": 5, "opacity": 0.35})
-        for n, name in enumerate(names)
-    ]
+    traces = []
+    for n, name in enumerate(names):
+        x, y = data[table.truth[rows] == n].T.tolist()
+        traces.append(dots(x, y, name, marker={"color": colors[name], "size": 5, "opacity": 0.35}))
     extra = detectors.drop(columns=table.features.columns)
     owners = extra.iloc[:, -1].astype(str).tolist() if len(extra.columns) else [""] * len(cells)
     marker = {
@@ -107,7 +107,8 @@ def _detectors_over_data(table: Table, detectors: pd.DataFrame) -> Figure:
         "size": 9,
         "line": {"width": 1, "color": "#000"},
     }
-    traces.append(dots(*cells.T.tolist(), "detectors", marker=marker, text=list(map(label, owners))))
+    x, y = cells.T.tolist()
+    traces.append(dots(x, y, "detectors", marker=marker, text=list(map(label, owners))))
     share = np.nan_to_num(plane.explained_variance_ratio_).sum()
     caption = f"The first two principal components, with {share:.0%} of the variance."
     return figure(

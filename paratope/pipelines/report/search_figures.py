@@ -34,7 +34,7 @@ _FEWEST_FOR_IMPORTANCES = 20
 
 def search_figures(plan: Plan, search: SearchRecord, trials: list[Trial]) -> Iterator[Figure]:
     score, shown = plan.record.score_name, _thinned(trials)
-    leaders = itertools.accumulate(trials, lambda best, trial: min(best, trial, key=lambda t: t.losses))
+    leaders = itertools.accumulate(trials, _better)
     records = list({trial.number: trial for trial in leaders}.values())
     best = line(
         [*_numbers(records), trials[-1].number], _values([*records, records[-1]], score), "best so far", shape="hv"
@@ -98,6 +98,10 @@ def parameter_figures(plan: Plan, search: SearchRecord, trials: list[Trial]) -> 
 
 def _thinned(trials: list[Trial]) -> list[Trial]:
     return trials[:: -(-len(trials) // MOST_POINTS)]
+
+
+def _better(first: Trial, second: Trial) -> Trial:
+    return second if second.losses < first.losses else first
 
 
 def _numbers(trials: list[Trial]) -> list[int]:

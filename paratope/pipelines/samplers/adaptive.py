@@ -62,7 +62,7 @@ class Adaptive(Sampler):
 class TPE(Adaptive):
     """Its cost grows with the trials that it sees, so in a long study it sees the best and the latest only."""
 
-    best_kept, latest_kept, refresh_every = 50, 250, 200
+    best_kept, latest_kept, refresh_every = 25, 125, 100
     _study: optuna.Study
     _anchor, _seen = -1, 0
     _best: Sequence[Trial] = ()
@@ -73,7 +73,10 @@ class TPE(Adaptive):
         self._catch_up(history, self.horizon(number))
         # A new sampler each time: one that kept its random state would propose other points after a resume.
         self._study.sampler = optuna.samplers.TPESampler(
-            seed=derived_seed(self.search.seed, number), multivariate=True, group=True, constant_liar=False
+            seed=derived_seed(self.search.seed, number),
+            multivariate=True,
+            group=any(dimension.when for dimension in self.space.dimensions.values()),
+            constant_liar=False,
         )
         trial = self._study.ask()
         params = self._suggested(trial)
@@ -85,9 +88,16 @@ class TPE(Adaptive):
         if anchor != self._anchor:
             self._best = self._best_of([*self._best, *history[max(0, self._anchor) : anchor]])
             self._study, self._anchor, self._seen = self._new_study(), anchor, anchor
-            self._study.add_trials(map(self._frozen, self._best))
-        self._study.add_trials(map(self._frozen, history[self._seen : horizon]))
+            self._show(self._best)
+        self._show(history[self._seen : horizon])
         self._seen = horizon
+
+    def _show(self, trials: Sequence[Trial]) -> None:
+        """Not those outside the space: one without a parameter would stop TPE from modelling it with the others."""
+        for trial in trials:
+            params = encoded(self.space, trial.params)
+            if len(params) == len(trial.params.keys() & self._distributions.keys()):
+                self._study.add_trial(self._frozen(trial, params))
 
     def _best_of(self, trials: list[Trial]) -> list[Trial]:
         """The best by each objective, in order of number."""
@@ -98,9 +108,8 @@ class TPE(Adaptive):
             best |= {number: trial for _, number, trial in heapq.nsmallest(self.best_kept, ranked)}
         return [best[number] for number in sorted(best)]
 
-    def _frozen(self, trial: Trial) -> FrozenTrial:
+    def _frozen(self, trial: Trial, params: Params) -> FrozenTrial:
         """Failures go in as pruned, which ranks them last, so that the search moves away from them."""
-        params = encoded(self.space, trial.params)
         is_complete, folds = trial.state == "complete", len(trial.fold_losses)
         return optuna.trial.create_trial(
             state=TrialState.COMPLETE if is_complete else TrialState.PRUNED,

@@ -1,0 +1,5 @@
+"""The artificial immune recognition system."""
+
+from paratope.algorithms.airs.estimator import AIRS
+
+__all__ = ["AIRS"]

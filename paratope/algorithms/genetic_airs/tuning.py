@@ -1,0 +1,79 @@
+"""Choosing the number of detectors and the regularisation by cross-validation within the training rows."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paratope.algorithms.genetic_airs.discriminative import BATCH, Design, Discrimination, softmax
+from paratope.algorithms.shared.detectors import class_quotas
+
+MOST_DETECTORS = 1024
+MOST_SHARE = 0.15
+RICHEST = 4.0
+USUAL_CONFIDENCE = 1.5
+"""Scores are multiplied by about this before they become probabilities, since smoothed labels make them timid."""
+
+_FOLDS = 3
+_MOST_HELD_OUT = 2 * BATCH
+_CONFIDENCES = np.geomspace(0.5, 4, 19)
+
+
+class Candidate(NamedTuple):
+    richness: float
+    """A class gets this many detectors for each square root of its rows."""
+    regularisation: float
+    sharpness: float
+    screening: float
+
+
+CANDIDATES = (
+    Candidate(1.5, 0.04, 2.5, 0.03),  # the usual choice
+    Candidate(0.4, 0.2, 1.5, 0.1),  # for noisy classes
+    Candidate(RICHEST, 0.05, 5.0, 0.03),  # for intricate ones
+    Candidate(0.7, 0.03, 1.5, 0.8),  # for many useless columns
+)
+
+
+def automatic_counts(classes: NDArray[np.int64], richness: float) -> tuple[int, ...]:
+    """For each class at least one, and in all at most `MOST_SHARE` of the rows and `MOST_DETECTORS`."""
+    most = class_quotas(classes, min(int(MOST_SHARE * len(classes)), int(MOST_DETECTORS * richness / RICHEST)))
+    return tuple(np.minimum(most, np.ceil(richness * np.sqrt(np.bincount(classes))).astype(int)).tolist())
+
+
+def choose(problem: Discrimination, designs: list[Design], steps: int, seed: int) -> tuple[Design, float]:
+    """The design whose pilots have the least Brier score on held-out rows, and the confidence that suits it.
+
+    The first wins unless another beats it by a standard error.
+    """
+    classes, class_weights = problem.examples.classes, problem.examples.class_weights
+    if len(designs) == 1 or len(classes) < 10 * _FOLDS or len(class_weights) == 1:
+        return designs[0], USUAL_CONFIDENCE
+    folds = _held_out(classes)
+    held = classes[np.concatenate(folds)]
+    truth, errors, confidences = held == np.arange(len(class_weights))[:, None], [], []
+    for design in designs:
+        scores = np.hstack([_scores(replace(problem, design=design), fold, steps, seed) for fold in folds])
+        shares = [softmax(scores * np.float32(confidence)) for confidence in _CONFIDENCES]
+        by_confidence = np.array([np.square(share - truth).sum(axis=0) for share in shares]) * class_weights[held]
+        errors.append(by_confidence[by_confidence.sum(axis=1).argmin()])
+        confidences.append(_CONFIDENCES[np.argmax([np.log(s.T[truth.T]) @ class_weights[held] for s in shares])])
+    gains = errors[0] - np.array(errors)
+    best = np.argmax(gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(held)))
+    return designs[best], float(confidences[best])
+
+
+def _held_out(classes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    """Stratified folds, or on large data one sample."""
+    if len(classes) > _FOLDS * BATCH:
+        return [np.arange(min(len(classes) // _FOLDS, _MOST_HELD_OUT))]
+    order = np.argsort(classes, kind="stable")
+    return [order[fold::_FOLDS] for fold in range(_FOLDS)]
+
+
+def _scores(problem: Discrimination, fold: NDArray[np.int64], steps: int, seed: int) -> NDArray[np.float32]:
+    examples = problem.examples
+    rest = examples.part(np.delete(np.arange(len(examples.rows)), fold))
+    repertoire = replace(problem, examples=rest).pilot(steps, np.random.default_rng(seed))
+    return repertoire.scores(repertoire.react(examples.rows[fold]))

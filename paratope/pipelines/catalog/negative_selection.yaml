@@ -1,0 +1,10 @@
+summary: Random detectors that match no normal row
+class: paratope.algorithms.NegativeSelection
+task: novelty
+detectors: other
+space:
+  detectors: {low: 100, high: 5000, log: true}
+  matching: [euclidean, hamming, contiguous]
+  bins: {low: 2, high: 8, when: {matching: [hamming, contiguous]}}
+  false_alarms: {low: 0.005, high: 0.4, log: true}
+  strays: {low: 0.0, high: 0.15}

@@ -1,0 +1,101 @@
+"""What every estimator promises."""
+
+import doctest
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from paratope import algorithms
+from paratope.algorithms import AIRS, GeneticAIRS, NegativeSelection
+from paratope.errors import InputError
+from paratope.pipelines.model import Model
+
+DEFAULTS = [getattr(algorithms, name)() for name in algorithms.__all__]
+VARIANTS = [
+    GeneticAIRS.thesis(),
+    GeneticAIRS(expansion=0.7, max_features=0.7, detectors=3),
+    AIRS(version=1, metric="manhattan", weights="distance"),
+]
+ALL = [*DEFAULTS, *VARIANTS, NegativeSelection(matching="hamming", bins=5)]
+CLASSIFIERS = [estimator for estimator in DEFAULTS + VARIANTS if is_classifier(estimator)]
+
+
+def seeded(estimator):
+    return clone(estimator).set_params(random_state=0)
+
+
+def each(estimators):
+    return pytest.mark.parametrize("estimator", estimators, ids=lambda estimator: type(estimator).__name__)
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    """Text, gaps, a constant and an empty column, extreme ranges, and classes of two rows and one."""
+    rng = np.random.default_rng(0)
+    y = np.array(["ill"] * 60 + ["well"] * 60 + ["rare"] * 2 + ["lone"])
+    is_ill = y == "ill"
+    X = pd.DataFrame(
+        {
+            "colour": np.where(is_ill, "red", rng.choice(["green", "blue"], len(y))),
+            "huge": 1e12 + 1e9 * (rng.normal(size=len(y)) + 5 * is_ill),
+            "tiny": (1e-9 * (rng.normal(size=len(y)) - 5 * is_ill)).astype(np.float32),
+            "constant": 7,
+            "empty": np.nan,
+        }
+    )
+    return X.mask(rng.random(X.shape) < 0.05), y
+
+
+@parametrize_with_checks([*DEFAULTS, *VARIANTS])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@each(DEFAULTS)
+def test_docstring_examples(estimator):
+    assert doctest.testmod(sys.modules[type(estimator).__module__]).failed == 0
+
+
+@each(CLASSIFIERS)
+def test_awkward_tables_are_learned(estimator, awkward):
+    X, y = awkward
+    model = seeded(estimator).fit(X, y)
+    assert model.score(X[X.columns[::-1]], y) > 0.9
+    assert model.predict_proba(X.assign(colour="unseen", huge=-1e300)).sum(axis=1) == pytest.approx(1)
+
+
+@each(CLASSIFIERS)
+def test_breast_cancer_is_classified_well(estimator):
+    assert cross_val_score(seeded(estimator), *load_breast_cancer(return_X_y=True), cv=3).mean() >= 0.9
+
+
+@each(ALL)
+def test_a_seed_gives_one_model_which_survives_saving(estimator, awkward, tmp_path):
+    X, y = awkward
+    model = seeded(estimator).fit(X, y)
+    pd.testing.assert_frame_equal(model.detector_table(), seeded(estimator).fit(X, y).detector_table())
+    for name, content in Model.of(model, None, X, []).files().items():
+        (tmp_path / name).write_bytes(content)
+    assert Model.load(tmp_path).predict(X).tolist() == model.predict(X).tolist()
+
+
+@each([estimator for estimator in CLASSIFIERS if hasattr(estimator, "k")])
+def test_detectors_are_shown_in_the_datas_units(estimator):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    table = seeded(estimator).fit(X, y).detector_table()
+    assert list(table) == [*X, "label"]
+    assert (table[X.columns].min() >= X.min() * 0.999).all() and (table[X.columns].max() <= X.max() * 1.001).all()
+    assert table.groupby("label")["proline"].mean().idxmax() == 0
+
+
+@each(DEFAULTS)
+def test_every_invalid_parameter_is_refused_by_name(estimator):
+    for name in estimator.get_params():
+        with pytest.raises(InputError, match=name):
+            clone(estimator).set_params(**{name: -1}).fit(*load_wine(return_X_y=True))
