@@ -8,7 +8,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from harness import load, parser, show
+from benchmarks.harness import load, parser, show, with_mean
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
@@ -34,7 +34,4 @@ if __name__ == "__main__":
     folder = parser(__doc__).parse_args().data
     for names, shuffles in GROUPS.items():
         rows = [{"data": name} | accuracies(folder, name, shuffles) for name in names]
-        rows.append(
-            {"data": "mean"} | {method: np.mean([row[method] for row in rows]) for method in ("BBDT", "forest")}
-        )
-        show("Accuracy, %", rows)
+        show("Accuracy, %", with_mean(rows))

@@ -12,7 +12,7 @@ import random
 import numpy as np
 import pandas as pd
 from deap import algorithms, base, creator, tools
-from harness import cpu_seconds, load, parser, show
+from benchmarks.harness import cpu_seconds, load, parser, show
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.core.problem import Problem
 from pymoo.operators.crossover.pntx import TwoPointCrossover

@@ -4,7 +4,12 @@ import argparse
 import time
 from pathlib import Path
 
+import warnings
+
+import numpy as np
 import pandas as pd
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
 
@@ -17,6 +22,23 @@ def parser(description):
 def load(folder, name):
     table = pd.read_csv(folder / f"{name}.csv")
     return table.drop(columns="class"), table["class"].to_numpy()
+
+
+def arrays(folder, name):
+    """A numeric data set with each column scaled to [0, 1] and its classes numbered, as the peers need it."""
+    X, y = load(folder, name)
+    return minmax_scale(X), np.unique(y, return_inverse=True)[1]
+
+
+def folds_of(X, y, count=10, seed=0):
+    with warnings.catch_warnings(action="ignore"):  # about rare classes
+        splits = list(StratifiedKFold(count, shuffle=True, random_state=seed).split(X, y))
+    return [(X.take(a, axis=0), y[a], X.take(b, axis=0), y[b]) for a, b in splits]
+
+
+def with_mean(rows):
+    first, *names = rows[0]
+    return [*rows, {first: "mean"} | {name: float(np.mean([row[name] for row in rows])) for name in names}]
 
 
 def cpu_seconds(work, repeats=3):

@@ -6,7 +6,6 @@ trial. The peer logs the same contents, already prepared, with `mlflow.start_run
 Afterwards the runs and their files are counted.
 """
 
-import argparse
 import os
 import resource
 import sys
@@ -16,7 +15,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from benchmarks.harness import show
+from benchmarks.harness import parser, show
 from paratope.tracking.contents import of_trial
 from paratope.tracking.destination import PRIVATE_ENVIRONMENT, Destination
 from paratope.tracking.mirror import sync
@@ -73,7 +72,7 @@ def peer_seconds_per_trial(workspace):
 
 
 def main():
-    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments = parser(__doc__)
     arguments.add_argument("--trials", type=int, default=1000)
     trials = max(2, arguments.parse_args().trials)
     with tempfile.TemporaryDirectory() as folder:

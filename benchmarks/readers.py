@@ -4,7 +4,6 @@ Each file has 49 random features and a text label. Each reader runs once in a fr
 imports. Memory is the growth of that process's peak resident size, over the table's size at 8 bytes a cell.
 """
 
-import argparse
 import multiprocessing
 import resource
 import sys
@@ -18,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from benchmarks.harness import show
+from benchmarks.harness import parser, show
 from paratope.datasets import DatasetStore
 
 FEATURES = 49
@@ -74,7 +73,7 @@ def compare(kind, rows):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
+    arguments = parser(__doc__)
+    arguments.add_argument("--rows", type=int, default=1_000_000)
+    rows = arguments.parse_args().rows
     show(f"Storing {rows:,} × {FEATURES + 1} cells (lower is better)", [compare(kind, rows) for kind in KINDS])

@@ -238,7 +238,7 @@ def test_every_algorithm_runs_exports_and_predicts(run, tmp_path, name, task):
     assert "failed" not in set(result.trials["state"]), set(result.trials["reason"])
     model = Model.load(result.export(tmp_path / "out", optuna=False) / "data" / name / "model/data")
     answers = model.predict(table.drop(columns="label"))
-    assert (pd.crosstab(answers, y).max().sum(), len(set(answers))) >= (80, 2)
+    assert pd.crosstab(answers, y == 0).max(axis=1).sum() >= 85
     assert "Confusion matrix" in result.report().read_text()
 
 

@@ -88,13 +88,13 @@ def test_leaderboards_and_runs_in_a_browser(ui):
         page.on("dialog", dialogs.append)
 
         def expect_column(column, texts):
-            cells = page.locator(f".ag-cell[col-id$='{column}']")
+            cells = page.locator(f".ag-cell[col-id$='`{column}`']")
             by_row = "cells => cells.map(c => [+c.parentNode.getAttribute('row-index'), c.innerText.trim()])"
             wait_for(lambda: [text for _, text in sorted(cells.evaluate_all(by_row))] == texts)
 
         page.goto(ui.trials)
         expect_column("search_score", ["0.83", "0.83", "0.72", "0.61"])
-        assert page.locator(".ag-header-cell[col-id$='rate']").is_visible()
+        assert page.locator(".ag-header-cell[col-id$='`rate`']").is_visible()
         page.goto(ui.winners)
         expect_column("test_score", ["0.625"])
         page.get_by_role("link", name="airs on").click()

@@ -208,6 +208,7 @@ random_state
         if self.objective == "discriminative":
             problem = self.__dict__.pop("_posed")
             self.frame_, self.repertoire_ = problem.examples.frame, problem.decode(outcomes[0].genome)
+            self.detectors_ = self.detectors_.copy()  # a worker gets it read-only
             self.frame_.restore(self.repertoire_.traits.detectors, self.detectors_)
             amounts = self._importances(self.repertoire_, problem.examples)
         else:

@@ -112,9 +112,8 @@ class Preprocessor(TransformerMixin, TableEstimator, auto_wrap_output_keys=None)
             if kept is None:
                 table[name] = next(numbers)
             else:
-                table[name] = (np.array(kept, object) if kept else np.array([None]))[
-                    points[:, self.sources_ == i].argmax(axis=1)
-                ]
+                categories = np.array(kept, object) if kept else np.array([None])
+                table[name] = categories[points[:, self.sources_ == i].argmax(axis=1)]
         for name, column in more.items():
             while name in table:
                 name += "_"
