@@ -6,13 +6,12 @@ Wine is scikit-learn's copy. The second group played no part in choosing the def
 
 import warnings
 
-import numpy as np
 import pandas as pd
-from benchmarks.harness import load, parser, show, with_mean
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
+from benchmarks.harness import load, parser, show, with_mean
 from paratope.algorithms import BBDT
 
 BUILT_IN = {"wine": load_wine, "digits": load_digits, "breast_cancer": load_breast_cancer}

@@ -12,7 +12,6 @@ import random
 import numpy as np
 import pandas as pd
 from deap import algorithms, base, creator, tools
-from benchmarks.harness import cpu_seconds, load, parser, show
 from pymoo.algorithms.soo.nonconvex.ga import GA
 from pymoo.core.problem import Problem
 from pymoo.operators.crossover.pntx import TwoPointCrossover
@@ -20,6 +19,7 @@ from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.optimize import minimize
 from pysat.examples.hitman import Hitman
 
+from benchmarks.harness import cpu_seconds, load, parser, show
 from paratope.algorithms.bbdt import TestSelector, irredundant_tests, random_tests
 from paratope.algorithms.bbdt.hitting_sets import minimal_hitting_sets
 from paratope.algorithms.evolution.bits import pack

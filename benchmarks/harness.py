@@ -2,9 +2,8 @@
 
 import argparse
 import time
-from pathlib import Path
-
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd

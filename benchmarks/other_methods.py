@@ -31,11 +31,16 @@ WEKAS_CLONALG = {"iris": 92.4, "pima": 67.4, "sonar": 66.1, "ionosphere": 73.1, 
 def blobs(n_features, seed):
     for attempt in itertools.count(1000 * seed):
         X, y, centres = make_blobs(
-            300, n_features=n_features, centers=2 + seed % 5, center_box=(-12, 12), random_state=attempt, return_centers=True
+            300,
+            n_features=n_features,
+            centers=2 + seed % 5,
+            center_box=(-12, 12),
+            random_state=attempt,
+            return_centers=True,
         )
         if pdist(centres).min() >= 8:
-            return X, y
-    return None
+            break
+    return X, y
 
 
 def on_blobs(X, y):
@@ -52,7 +57,10 @@ def quality(folder):
         found = [on_blobs(*blobs(n_features, seed)) for seed in range(5)]
         rows.append({"features": n_features} | {name: np.mean([row[name] for row in found]) for name in found[0]})
     show("Separated blobs", rows)
-    cancer, names = load_breast_cancer(return_X_y=True), ("Clonalg", "GAWeightedKNN", "GAHyperplanes", "AiNetClassifier")
+    cancer, names = (
+        load_breast_cancer(return_X_y=True),
+        ("Clonalg", "GAWeightedKNN", "GAHyperplanes", "AiNetClassifier"),
+    )
     scores = {name: cross_val_score(getattr(algorithms, name)(random_state=0), *cancer, cv=10) for name in names}
     show("Breast cancer, 10-fold", [{name: 100 * score.mean() for name, score in scores.items()}])
     fit = algorithms.Clonalg(random_state=0).fit
@@ -61,10 +69,10 @@ def quality(folder):
 
 
 def networks(X, y):
-    threshold, diagonal = 0.08, np.sqrt(X.shape[1])
+    ts, tp = np.sqrt(X.shape[1]) * np.array([0.08, 0.4])  # a smaller tp leaves the peer's network empty
     settings = {"selected": 5, "clones": 5, "fresh": 5, "generations": 5, "init": "random", "random_state": 0}
-    ours = algorithms.AiNet(unit=diagonal, suppression=threshold, pruning=threshold, **settings)
-    peer = PeerAiNet(affinity_threshold=0.5, suppression_threshold=threshold, max_iterations=5, seed=0)
+    ours = algorithms.AiNet(unit=1.0, suppression=ts, pruning=tp, kept_share=1.0, **settings)
+    peer = PeerAiNet(affinity_threshold=1 / (1 + tp), suppression_threshold=1 / (1 + ts), max_iterations=5, seed=0)
     return lambda: ours.fit(X), lambda: peer.fit(X, verbose=False)
 
 
@@ -112,7 +120,9 @@ def hyperplanes(X, y):
 
 def speed(folder):
     X, y = load_breast_cancer(return_X_y=True)
-    data = {name: arrays(folder, name) for name in ("iris", "pima")} | {"breast cancer": (minmax_scale(X).clip(0, 1), y)}
+    data = {name: arrays(folder, name) for name in ("iris", "pima")} | {
+        "breast cancer": (minmax_scale(X).clip(0, 1), y)
+    }
     pairs = {"aiNet": networks, "negative selection": selections, "GA-WKNN": weighted_knn, "GA-Classifier": hyperplanes}
     rows = []
     for method, pair in pairs.items():

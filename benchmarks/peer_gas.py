@@ -21,8 +21,8 @@ def first_population(rows, size, rng):
     return (rows.mean(axis=0) + SPREAD * (2 * rng.random(shape, np.float32) - 1)).clip(0, 1).reshape(size, -1)
 
 
-def numpy_detectors(rows, emax, population_size, elite_count=2, crossover_fraction=0.8):
-    rows, rng = rows.astype(np.float32), np.random.default_rng(0)
+def numpy_detectors(rows, emax, population_size, elite_count=2, crossover_fraction=0.8, seed=0):
+    rows, rng = rows.astype(np.float32), np.random.default_rng(seed)
     norms, children = np.square(rows).sum(axis=1), population_size - elite_count
     pairs = round(crossover_fraction * children)
 
@@ -71,9 +71,12 @@ def pymoo_best(fitness, start, generations, children, crossover, mutation, **var
     return minimize(problem, ga, ("n_gen", generations + 1), seed=0).opt[0].X
 
 
-def pymoo_detectors(rows, emax, population_size, elite_count=2, crossover_fraction=0.8):
-    start = first_population(rows, population_size, np.random.default_rng(0))
-    operators = UniformCrossover(prob=crossover_fraction), ShrinkingGaussian(1 - crossover_fraction, 2 * SPREAD, GENERATIONS)
+def pymoo_detectors(rows, emax, population_size, elite_count=2, crossover_fraction=0.8, seed=0):
+    start = first_population(rows, population_size, np.random.default_rng(seed))
+    operators = (
+        UniformCrossover(prob=crossover_fraction),
+        ShrinkingGaussian(1 - crossover_fraction, 2 * SPREAD, GENERATIONS),
+    )
 
     def fitness(genome):
         return hinge(rows, genome.reshape(-1, rows.shape[1]), emax)

@@ -2,7 +2,7 @@
 
 Kernel: multiply-adds per second of the whole fitness of 50 genomes, beside sgemm on two 1,024 × 1,024 matrices.
 Fit: all classes of a data set, with a population of 50 for 100 generations. All three evaluate as many genomes, and
-their final objective (lower is better) is measured by the same float64 code.
+their final objective (lower is better; the mean of 5 seeds) is measured by the same float64 code.
 """
 
 import numpy as np
@@ -23,7 +23,9 @@ def kernel():
         (search,) = GeneticAIRS.thesis(detectors=count).prepare(rng.random((n_rows, n_features)), np.zeros(n_rows))
         genomes = search.encoding.sample(50, rng)
         rate = 50 * n_rows * count * n_features / cpu_seconds(lambda s=search, g=genomes: s.problem.evaluate(g), 200)[0]
-        rows.append({"rows × detectors × features": f"{name}: {SHAPES[name]}", "10⁹/s": rate / 1e9, "of sgemm": rate / sgemm})
+        rows.append(
+            {"rows × detectors × features": f"{name}: {SHAPES[name]}", "10⁹/s": rate / 1e9, "of sgemm": rate / sgemm}
+        )
     show(f"Fitness kernel; sgemm reaches {sgemm / 1e9:.0f} × 10⁹/s", rows)
 
 
@@ -32,11 +34,15 @@ def fits(X, y):
         groups = ((X[y == label], model.detectors_[model.detector_labels_ == label]) for label in np.unique(y))
         return sum(hinge(rows, detectors, SETTINGS["emax"]) for rows, detectors in groups)
 
-    ours, model = cpu_seconds(lambda: GeneticAIRS.thesis(random_state=0, **SETTINGS).fit(X, y))
-    row = {"seconds": ours, "objective": objective(model)}
+    def measure(fit):
+        runs = [cpu_seconds(lambda seed=seed: fit(seed), 1) for seed in range(5)]
+        return min(seconds for seconds, _ in runs), np.mean([objective(model) for _, model in runs])
+
+    ours, reached = measure(lambda seed: GeneticAIRS.thesis(random_state=seed, **SETTINGS).fit(X, y))
+    row = {"seconds": ours, "objective": reached}
     for name, evolve in (("NumPy", numpy_detectors), ("pymoo", pymoo_detectors)):
-        seconds, model = cpu_seconds(lambda evolve=evolve: thesis_model(evolve, X, y, **SETTINGS), 1 + (name == "NumPy"))
-        row |= {f"× {name}": seconds / ours, f"{name}'s objective": objective(model)}
+        seconds, reached = measure(lambda seed, evolve=evolve: thesis_model(evolve, X, y, seed=seed, **SETTINGS))
+        row |= {f"× {name}": seconds / ours, f"{name}'s objective": reached}
     return row
 
 

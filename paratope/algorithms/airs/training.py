@@ -10,7 +10,7 @@ from paratope.algorithms.shared.neighbours import separation
 from paratope.algorithms.shared.streams import Stream, random_below
 from paratope.algorithms.shared.tile import Floats
 
-MOST_PAIRS = 5000
+MOST_PAIRS = 2000
 
 
 @kernel(fastmath=True)

@@ -7,11 +7,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from paratope.algorithms.evolution import Crossover, EvolvingMixin, Mutation, Outcome, RealEncoding, Search
-from paratope.algorithms.ga_wknn.leave_one_out import LeaveOneOutErrors, add_votes, split
+from paratope.algorithms.ga_wknn.leave_one_out import MOST_ROWS, LeaveOneOutErrors, split
 from paratope.algorithms.shared.detectors import DetectorClassifier
 from paratope.algorithms.shared.parameters import NonNegative, PositiveCount, Share, parameters, seed_from
-
-MOST_SAMPLE_SIZE = 10_000
 
 
 @parameters
@@ -23,7 +21,7 @@ class GAWeightedKNN(EvolvingMixin, DetectorClassifier):
     k : int, default=5
     sample_size : int, default=1000
         The errors are counted among at most this many rows, drawn at random; all rows vote at prediction.
-        Time grows with its square; the limit is 10,000.
+        Time grows with its square; the limit is 1,024.
     crossover : str, default="scattered"
     mutation : {"gaussian", "uniform", "adaptive_feasible"}, default="gaussian"
     mutation_scale : float, default=0.3
@@ -49,7 +47,7 @@ migration_interval, migration_fraction, random_state
     """
 
     k: Annotated[int, Field(ge=1, le=100)] = 5
-    sample_size: Annotated[int, Field(ge=2, le=MOST_SAMPLE_SIZE)] = 1000
+    sample_size: Annotated[int, Field(ge=2, le=MOST_ROWS)] = 1000
     crossover: Crossover = "scattered"
     mutation: Mutation = "gaussian"
     mutation_scale: NonNegative = 0.3
@@ -60,7 +58,7 @@ migration_interval, migration_fraction, random_state
         self.detectors_, self.detector_classes_ = rows, classes = self._learn_examples(X, y)
         seed = seed_from(self.random_state)
         sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[: self.sample_size])
-        problem = LeaveOneOutErrors(rows[sample], classes[sample], self.preprocessor_.sources_)
+        problem = LeaveOneOutErrors(rows[sample].astype(np.float32), classes[sample], self.preprocessor_.sources_)
         length = self.n_features_in_ + self.k
         encoding = RealEncoding(length, self.crossover, self.mutation, self.mutation_scale, self.mutation_rate)
         return [Search(problem, encoding, self._settings(), seed)]
@@ -72,7 +70,8 @@ migration_interval, migration_fraction, random_state
         """Each class's share of the vote, in the order of `classes_`."""
         neighbours = self._neighbours(X)[1]
         votes = np.zeros((len(neighbours), len(self.classes_)))
-        add_votes(neighbours, np.full(len(votes), -1), self.detector_classes_, self.rank_weights_, votes)
+        for ranked, weight in zip(neighbours.T, self.rank_weights_, strict=False):
+            votes[np.arange(len(votes)), self.detector_classes_[ranked]] += weight
         return votes / votes.sum(axis=1, keepdims=True)
 
     def _mapped(self, points: NDArray[np.floating]) -> NDArray[np.floating]:

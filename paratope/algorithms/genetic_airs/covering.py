@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from paratope.algorithms.evolution import Encoding, Genomes, Pace, Problem
 from paratope.algorithms.genetic_airs.seeding import Seeding, move_to_centres
 from paratope.algorithms.shared.compiled import Cube, OutVector, Single, kernel
+from paratope.algorithms.shared.simd import BLOCK
 from paratope.algorithms.shared.streams import Stream
-from paratope.algorithms.shared.tile import BLOCK, Floats, nearest_squared
+from paratope.algorithms.shared.tile import Floats, nearest_squared
 
 CoveringObjective = Literal["hinge", "threshold", "count"]
 

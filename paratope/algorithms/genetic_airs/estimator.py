@@ -56,6 +56,7 @@ _THESIS = {
     "elite_count": 2,
     "selection": "stochastic_uniform",
     "crossover": "scattered",
+    "crossover_fraction": 0.8,
 }
 
 
@@ -102,19 +103,19 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
     regularisation, sharpness, screening : float or None, default=None
         The penalty on rough scores; how fast a vote fades with distance at first; and the power of a feature's
         relevance that is its first weight. None is chosen as `detectors` is.
-    crossover : str, default="arithmetic"
-        Or "scattered", "single_point", "two_point", "intermediate", "heuristic".
+    crossover : str, default="heuristic"
+        Or "scattered", "single_point", "two_point", "intermediate", "arithmetic".
+    crossover_fraction : float, default=0.5
     mutation : {"gaussian", "uniform", "adaptive_feasible"}, default="gaussian"
     mutation_scale : float, default=1.0
         The first σ of "gaussian", in widths of the initial range.
     mutation_rate : float, default=0.01
         The chance that "uniform" redraws a gene.
-    population_size : int, default=4
+    population_size : int, default=3
     generations : int, default=3
     elite_count : int, default=1
     selection : str, default="tournament"
-    stall_generations, crossover_fraction, tournament_size, islands, migration_interval, migration_fraction, \
-random_state
+    stall_generations, tournament_size, islands, migration_interval, migration_fraction, random_state
         See `EvolvingMixin`.
 
     Attributes
@@ -153,11 +154,12 @@ random_state
     regularisation: NonNegative | None = None
     sharpness: Annotated[Positive, Field(le=100)] | None = None
     screening: Annotated[float, Field(ge=0, le=2)] | None = None
-    crossover: Crossover = "arithmetic"
+    crossover: Crossover = "heuristic"
+    crossover_fraction: Share = 0.5
     mutation: Mutation = "gaussian"
     mutation_scale: NonNegative = 1.0
     mutation_rate: Share = 0.01
-    population_size: PopulationSize = 4
+    population_size: PopulationSize = 3
     generations: PositiveCount = 3
     elite_count: Count = 1
     selection: Selection = "tournament"
@@ -273,7 +275,7 @@ random_state
     def _discrimination(self, rows: NDArray[np.float64], classes: NDArray[np.int64], seed: int) -> Discrimination:
         given = {name: value for name in Design._fields[1:] if (value := getattr(self, name)) is not None}
         designs = [Design(self._counts(classes, c.richness), *c[1:])._replace(**given) for c in tuning.CANDIDATES]
-        lineage = min(100 * math.sqrt(max(len(rows) / BATCH, 1)), 1500)  # steps from the first individual to the last
+        lineage = min(max(5 * math.sqrt(len(rows)), 100), 2000)  # steps from the first individual to the last
         frame = Frame.of(rows, len(self.preprocessor_.low_), self.ranking)
         problem = Discrimination(
             examples=Examples(frame, frame.place(rows), classes, self._class_weights(classes).astype(np.float32)),
@@ -291,7 +293,9 @@ random_state
             frame = frame.narrowed(self._most_important(self._importances(pilot, problem.examples)))
             examples = problem.examples._replace(frame=frame, rows=frame.place(rows))
             problem = replace(problem, examples=examples, feature_map=self._feature_map(frame))
-        self.design_, self.confidence_ = tuning.choose(problem, list(dict.fromkeys(designs)), int(lineage / 2), seed)
+        self.design_, self.confidence_ = tuning.choose(
+            problem, list(dict.fromkeys(designs)), max(int(lineage / 3), 50), seed
+        )
         return replace(problem, design=self.design_)
 
     def _feature_map(self, frame: Frame) -> str:

@@ -1,7 +1,7 @@
 """Exact nearest neighbours and their vote.
 
-The float32 tile finds each row's distance from every small group of detectors. Only the groups that can hold one of the
-k nearest, rounding allowed for, are then measured in float64.
+The float32 tile ranks each row's detectors. Only those that can be among the k nearest, rounding allowed for, are then
+measured in float64.
 """
 
 from typing import Literal
@@ -11,15 +11,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from paratope.algorithms.shared.compiled import Matrix, OutMatrix, kernel
-from paratope.algorithms.shared.tile import (
-    BLOCK,
-    TILE_DETECTORS,
-    Floats,
-    euclidean_tile,
-    half_norms,
-    manhattan_tile,
-    pack_block,
-)
+from paratope.algorithms.shared.simd import BLOCK, KEYED_DETECTORS, NO_KEY, euclidean_ranks, manhattan_ranks
+from paratope.algorithms.shared.tile import half_norms, pack_block
+
+_KEY_ROUNDING = np.float32(1 + 2**-12)
 
 Metric = Literal["euclidean", "manhattan"]
 Weights = Literal["uniform", "distance"]
@@ -33,10 +28,10 @@ def nearest(
     Of equally near detectors the earlier comes first.
     """
     k = min(k, len(detectors))
-    distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.int64)
+    distances, indices = np.full((len(rows), k), np.inf), np.zeros((len(rows), k), np.int64)
     rows, detectors = np.ascontiguousarray(rows, np.float64), np.ascontiguousarray(detectors, np.float64)
     _search(rows, detectors, detectors.astype(np.float32), metric == "euclidean", distances, indices)
-    return distances, indices
+    return np.sqrt(distances, out=distances) if metric == "euclidean" else distances, indices
 
 
 def vote(
@@ -74,70 +69,59 @@ def _search(
     indices: OutMatrix[np.int64],
 ) -> None:
     (n_detectors, n_features), k = detectors.shape, indices.shape[1]
-    # Larger groups are fewer to look through, but cost more to measure again.
-    size = TILE_DETECTORS * (1 + int(np.sqrt(n_detectors / k) / 12))
-    n_groups = -(-n_detectors // size)
-    block = np.zeros((n_features + 1, BLOCK), np.float32)
-    minima = np.zeros((n_groups, BLOCK), np.float32)
-    smallest = np.empty((k + 1, BLOCK), np.float32)
-    candidates = np.empty(n_groups + 1, np.int64)
-    halves = np.empty(n_detectors, np.float32)
+    block, halves = np.zeros((n_features + 1, BLOCK), np.float32), np.empty(n_detectors, np.float32)
+    keys, limits = np.empty((min(n_detectors, KEYED_DETECTORS), BLOCK), np.int32), np.empty(BLOCK, np.float32)
+    rough = keys.view(np.float32)
     half_norms(rounded, halves)
-    largest_norm = 0.0
+    largest_norm = np.float32(0)
     for half in halves:
-        largest_norm = max(largest_norm, 2.0 * float(half))
+        largest_norm = max(largest_norm, half + half)
+    depth = k + 1
 
     for first in range(0, len(rows), BLOCK):
         n_rows = min(BLOCK, len(rows) - first)
         pack_block(rows, first, block)
-        for group in range(n_groups):
-            start, end = group * size, min(group * size + size, n_detectors)
-            if euclidean:
-                euclidean_tile(block, n_rows, rounded, halves, start, end, minima[group])
-            else:
-                manhattan_tile(block, n_rows, rounded, halves, start, end, minima[group])
-        _keep_smallest(minima, smallest)
+        for start in range(0, n_detectors, KEYED_DETECTORS):
+            part = rounded[start : start + KEYED_DETECTORS]
+            while True:
+                depth = min(depth, len(part))
+                keys[:depth] = NO_KEY
+                if euclidean:
+                    euclidean_ranks(block, n_rows, part, halves[start:], keys[:depth])
+                else:
+                    manhattan_ranks(block, n_rows, part, halves[start:], keys[:depth])
+                undecided = 0
+                for lane in range(n_rows):
+                    norms = block[n_features, lane] + largest_norm
+                    rounding = 2.0**-22 * (n_features + 4) * (norms if euclidean else np.sqrt(n_features * norms))
+                    kth = min(
+                        rough[k - 1, lane] * _KEY_ROUNDING if k <= depth else np.inf, distances[first + lane, k - 1]
+                    )
+                    limits[lane] = kth + rounding + 1e-35 if norms < 1e37 else np.inf
+                    limits[lane] *= _KEY_ROUNDING
+                    undecided += not rough[depth - 1, lane] > limits[lane]
+                if not undecided or depth == len(part):
+                    break
+                depth += 1 + depth // 2  # Ties go on past the keys that were kept.
 
-        for lane in range(n_rows):
-            row = first + lane
-            norms = block[n_features, lane] + largest_norm
-            rounding = 2.0**-22 * (n_features + 4) * (norms if euclidean else np.sqrt(n_features * norms)) + 1e-35
-            limit = smallest[k - 1, lane] + rounding if norms < 1e37 else np.inf
-            n_candidates = 0
-            for group in range(n_groups):
-                candidates[n_candidates] = group
-                n_candidates += not minima[group, lane] > limit
-            found = 0
-            for i in range(n_candidates):
-                for detector in range(candidates[i] * size, min(candidates[i] * size + size, n_detectors)):
-                    distance = separation(rows, row, detectors, detector, euclidean)
-                    if not distance > limit and (found < k or distance < distances[row, k - 1]):
-                        place = min(found, k - 1)
-                        while place and distances[row, place - 1] > distance:
-                            distances[row, place] = distances[row, place - 1]
-                            indices[row, place] = indices[row, place - 1]
-                            place -= 1
+            deepest = k
+            for lane in range(n_rows):
+                row, rank = first + lane, 0
+                while rank < depth and not rough[rank, lane] > limits[lane]:
+                    detector = start + keys[rank, lane] % KEYED_DETECTORS
+                    distance, place = separation(rows, row, detectors, detector, euclidean), min(start + rank, k)
+                    while place and (distances[row, place - 1], indices[row, place - 1]) > (distance, detector):
+                        if place < k:
+                            distances[row, place], indices[row, place] = (
+                                distances[row, place - 1],
+                                indices[row, place - 1],
+                            )
+                        place -= 1
+                    if place < k:
                         distances[row, place], indices[row, place] = distance, detector
-                        found += 1
-            if euclidean:
-                for place in range(k):
-                    distances[row, place] = np.sqrt(distances[row, place])
-
-
-@njit
-def _keep_smallest(minima: Floats, smallest: Floats) -> None:
-    """Sort each lane's smallest minima into all but the last row of `smallest`, without a branch."""
-    k = len(smallest) - 1
-    smallest[:] = np.inf
-    carried = smallest[k]
-    for group in range(len(minima)):
-        for lane in range(BLOCK):
-            carried[lane] = minima[group, lane]
-        for place in range(k):
-            kept = smallest[place]
-            for lane in range(len(kept)):
-                old, new = kept[lane], carried[lane]
-                kept[lane], carried[lane] = (new if new < old else old), (old if new < old else new)
+                    rank += 1
+                deepest = max(deepest, rank)
+            depth = deepest + 2
 
 
 @kernel()
