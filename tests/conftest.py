@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,17 @@ def data_dir():
     if not (folder := os.environ.get("PARATOPE_TEST_DATA")):
         pytest.skip("PARATOPE_TEST_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture
+def page():
+    """A page of a headless Chromium that can reach only this machine."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    with playwright.sync_playwright() as driver:
+        nowhere = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = driver.chromium.launch(executable_path=chromium, args=[nowhere])
+        page = browser.new_page(viewport={"width": 1500, "height": 900})
+        page.set_default_timeout(120_000)
+        yield page

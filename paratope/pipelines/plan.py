@@ -95,7 +95,7 @@ def reopen_plan(workspace: Workspace, store: StudyStore) -> Plan:
     """The plan of a stored study, for what reads it afterwards."""
     record = store.study()
     study = parse_study(record.spec)
-    _import_from(study.python_path)
+    _import_from([*study.python_path, str(Path.cwd())])  # the study may have run on another machine
     algorithms = {n: resolve(n, record.written[n], record.task, space) for n, space in study.algorithms.items()}
     tables = {}
     for section in study.datasets:

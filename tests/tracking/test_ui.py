@@ -73,36 +73,25 @@ def ui(tmp_path_factory, empty_database):
         assert has_ended(server)
 
 
-def test_leaderboards_and_runs_in_a_browser(ui):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        nowhere = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        page = driver.chromium.launch(executable_path=chromium, args=[nowhere]).new_page(
-            viewport={"width": 1500, "height": 900}
-        )
-        page.set_default_timeout(120_000)
-        requested, dialogs = [], []
-        page.on("request", lambda request: requested.append(request.url))
-        page.on("dialog", dialogs.append)
+def test_leaderboards_and_runs_in_a_browser(ui, page):
+    requested, dialogs = [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("dialog", dialogs.append)
 
-        def expect_column(column, texts):
-            cells = page.locator(f".ag-cell[col-id$='`{column}`']")
-            by_row = "cells => cells.map(c => [+c.parentNode.getAttribute('row-index'), c.innerText.trim()])"
-            wait_for(lambda: [text for _, text in sorted(cells.evaluate_all(by_row))] == texts)
+    def expect_column(column, texts):
+        cells = page.locator(f".ag-cell[col-id$='`{column}`']")
+        by_row = "cells => cells.map(c => [+c.parentNode.getAttribute('row-index'), c.innerText.trim()])"
+        wait_for(lambda: [text for _, text in sorted(cells.evaluate_all(by_row))] == texts)
 
-        page.goto(ui.trials)
-        expect_column("search_score", ["0.83", "0.83", "0.72", "0.61"])
-        assert page.locator(".ag-header-cell[col-id$='`rate`']").is_visible()
-        page.goto(ui.winners)
-        expect_column("test_score", ["0.625"])
-        page.get_by_role("link", name="airs on").click()
-        page.get_by_text("on rows that the search never saw").wait_for()
-        page.goto(f"{page.url.partition('?')[0]}/artifacts/confusion_matrix.svg")
-        wait_for(
-            lambda: page.evaluate("[...document.images].some(i => i.src.startsWith('blob') && i.naturalWidth > 300)")
-        )
+    page.goto(ui.trials)
+    expect_column("search_score", ["0.83", "0.83", "0.72", "0.61"])
+    assert page.locator(".ag-header-cell[col-id$='`rate`']").is_visible()
+    page.goto(ui.winners)
+    expect_column("test_score", ["0.625"])
+    page.get_by_role("link", name="airs on").click()
+    page.get_by_text("on rows that the search never saw").wait_for()
+    page.goto(f"{page.url.partition('?')[0]}/artifacts/confusion_matrix.svg")
+    wait_for(lambda: page.evaluate("[...document.images].some(i => i.src.startsWith('blob') && i.naturalWidth > 300)"))
     assert not dialogs
     assert all(url.startswith((ui.address, "blob:", "data:")) for url in requested)
     assert not any(url.endswith(("/x", "/y")) for url in requested)

@@ -1,0 +1,23 @@
+# See docs/thesis.md.
+name: thesis-genres-10
+datasets: [gtzan]
+algorithms:
+  final:
+    class: genetic_airs_thesis
+    detectors: 0.8
+    population_size: 80
+    emax: 0.1
+    k: 3
+    crossover_fraction: 1.0
+    elite_count: 6
+    init: mean
+    selection: roulette
+    crossover: scattered
+    mutation: gaussian
+  airs: &airs
+    {class: airs, attraction: 0.0, threshold_scalar: 0.2, stimulation_threshold: 0.9, max_cells: 4000,
+     metric: euclidean, k: 3, weights: uniform}
+  airs-equal-reduction: {<<: *airs, max_cells: 0.8, threshold_scalar: 0.0}
+search: {trials: 1}
+validation: {folds: 10, repeats: 2}
+test: none
