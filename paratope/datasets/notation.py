@@ -76,4 +76,4 @@ def meaning(cell: object) -> object:
     text = normalize("NFKC", str(cell)).strip()
     if re.fullmatch(r"[-+]?[0-9]{1,30}", text):
         return int(text)
-    return float(text) if re.fullmatch(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)", text) else text.casefold()
+    return float(text) if re.fullmatch(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+)", text) else text.casefold().removesuffix(".")

@@ -161,7 +161,13 @@ class Space:
 
     @cached_property
     def searched(self) -> list[str]:
-        return [name for name in self.order if self.dimensions[name].size > 1]
+        """The parameters with several values, but not those whose condition the fixed ones rule out."""
+        first, varying = self.point(lambda _, dimension: dimension.at(0)), list[str]()
+        for name in self.order:
+            dimension = self.dimensions[name]
+            if dimension.when.keys() & varying or (dimension.size > 1 and name in first):
+                varying.append(name)
+        return [name for name in varying if self.dimensions[name].size > 1]
 
     def point(self, pick: Callable[[str, Dimension], Any]) -> Params:
         """Ask `pick` for the value of each searched parameter whose condition holds."""

@@ -35,9 +35,9 @@ def test_labels_stay_as_the_file_has_them(add, written, classes):
 
 
 def test_similar_labels_are_merged_or_kept_on_request(add):
-    text = with_labels("Aa", "aa", "aa", "b")
-    assert add(text, similar_labels="merge").class_counts == [3, 1]
-    assert add(text, similar_labels="keep").classes == ["Aa", "aa", "b"]
+    text = with_labels("Aa", "aa", "aa", "aa.", "b")
+    assert add(text, similar_labels="merge").class_counts == [4, 1]
+    assert add(text, similar_labels="keep").classes == ["Aa", "aa", "aa.", "b"]
 
 
 def test_unlabelled_and_duplicate_rows_are_reported(add):

@@ -19,7 +19,7 @@ def blocks(page):
     return re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(blocks, EXAMPLES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, EXAMPLES)), ids=lambda page: page.name)
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch, capsys, ray_session):
     monkeypatch.chdir(tmp_path)
     for language, code in blocks(page):
@@ -51,7 +51,7 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_example_studies_run(example, tmp_path, ray_session):
     if (file := ROOT / example).suffix == ".md":
         (file := tmp_path / "study.yaml").write_text(blocks(ROOT / example)[0][1])
-    briefly = ["--trials", "2", "--set", "validation.folds=2", "--no-sync"]
+    briefly = ["--trials", "8", "--set", "validation.folds=2", "--no-sync"]
     main(["run", str(file), "--workspace", str(tmp_path), *briefly])
     (study,) = (tmp_path / "studies").iterdir()
     assert all(row["test_score"] is not None for row in paratope.StudyResult(study.name, tmp_path).summary)

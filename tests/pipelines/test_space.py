@@ -50,3 +50,5 @@ def test_a_parameter_is_left_out_unless_its_condition_holds():
     space = Space(dimensions, {"init": "mean"})
     assert space.with_values({"interval": 5, "islands": 1, "spread": 2}) == {"islands": 1, "spread": 2}
     assert space.with_values({"interval": 5, "islands": 4, "spread": 2})["interval"] == 5
+    assert set(space.searched) == {"interval", "islands", "spread"}
+    assert Space(dimensions | {"islands": parse_dimension(1)}, {"init": "rows"}).searched == []

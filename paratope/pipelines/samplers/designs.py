@@ -80,7 +80,8 @@ class Grid(Sampler):
     @cached_property
     def _combinations(self) -> int:
         count = 1
-        for dimension in self.space.dimensions.values():
+        for name in self.space.searched:
+            dimension = self.space.dimensions[name]
             is_thinned = isinstance(dimension, Range) and not dimension.step
             count *= int(min(dimension.size, self.search.levels) if is_thinned else dimension.size)
         return count
