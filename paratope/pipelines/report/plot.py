@@ -22,7 +22,8 @@ def label(value: Any) -> str:
 
 
 def axis(title: str, **settings: Any) -> dict[str, Any]:
-    return {"title": {"text": label(title)}, "automargin": True, "gridcolor": "#edf2f7", "zeroline": False} | settings
+    look = {"automargin": True, "gridcolor": "#edf2f7", "zeroline": False, "minorloglabels": "complete"}
+    return {"title": {"text": label(title), "standoff": 10}} | look | settings
 
 
 def named_axis(title: str, names: list[Any], **settings: Any) -> dict[str, Any]:
