@@ -15,7 +15,7 @@ class Moody(ClassifierMixin, BaseEstimator):
         self.k, self.noise, self.mood, self.delay = k, noise, mood, delay
 
     def fit(self, X, y):
-        time.sleep(self.delay)
+        time.sleep(self.delay + float(os.environ.get("MOODY_DELAY", 0)))
         match self.mood:
             case "raise":
                 raise ArithmeticError("not today")

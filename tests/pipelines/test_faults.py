@@ -1,5 +1,6 @@
 """Whatever happens to its processes, a study ends with the trials of an undisturbed run, each once in MLflow."""
 
+import os
 import random
 import resource
 import signal
@@ -30,6 +31,12 @@ STUDY = study(algorithms={"mine": SPACE}, search={"trials": TRIALS})
 
 def launch(folder, *more):
     return start("run", saved(folder, STUDY), "--workspace", folder / "ws", *more)
+
+
+def launch_slowly(folder, *more):
+    """So that trials are left to disturb, even on a machine too busy to do so at once."""
+    slow = os.environ | {"MOODY_DELAY": "0.25"}
+    return start("run", saved(folder, STUDY), "--workspace", folder / "ws", "--cpus", "2", *more, env=slow)
 
 
 def let_it_work(driver, folder, trials):
@@ -66,7 +73,7 @@ def assert_whole(folder, undisturbed):
 def test_the_driver_is_killed_at_random_moments(tmp_path, undisturbed):
     moments = random.Random(0)
     for trials in (0, 4, 12):
-        driver = launch(tmp_path, "--cpus", "2")
+        driver = launch_slowly(tmp_path)
         wait_for(lambda driver=driver: psutil.Process(driver.pid).children())
         processes = let_it_work(driver, tmp_path, trials)
         time.sleep(moments.uniform(0, 0.3))
@@ -79,7 +86,7 @@ def test_the_driver_is_killed_at_random_moments(tmp_path, undisturbed):
 
 def test_signals_a_second_driver_a_full_disk_and_killed_workers(tmp_path, capsys, undisturbed):
     for stop in (signal.SIGINT, signal.SIGTERM):
-        driver = launch(tmp_path, "--cpus", "2")
+        driver = launch_slowly(tmp_path)
         processes = let_it_work(driver, tmp_path, 2)
         driver.send_signal(signal.SIGSTOP)  # so that the study is still running after the second attempt
         assert "already running" in refused(capsys, "run", tmp_path / "study.yaml", "--workspace", tmp_path / "ws")
@@ -91,7 +98,7 @@ def test_signals_a_second_driver_a_full_disk_and_killed_workers(tmp_path, capsys
         assert "Traceback" not in output
         assert_all_end(processes)
 
-    driver = launch(tmp_path, "--cpus", "2", "--no-sync")
+    driver = launch_slowly(tmp_path, "--no-sync")
     processes = let_it_work(driver, tmp_path, 2)
     psutil.Process(driver.pid).rlimit(resource.RLIMIT_FSIZE, (0, 0))
     output = finish(driver, 1)
@@ -99,7 +106,7 @@ def test_signals_a_second_driver_a_full_disk_and_killed_workers(tmp_path, capsys
     assert "Traceback" not in output
     assert_all_end(processes)
 
-    driver = launch(tmp_path, "--cpus", "2")
+    driver = launch_slowly(tmp_path)
     workers = [process for process in let_it_work(driver, tmp_path, 2) if process.name().startswith("ray::")]
     assert any("serve" in worker.name() for worker in workers)
     for worker in workers:
