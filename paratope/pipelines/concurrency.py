@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
@@ -78,7 +78,11 @@ def run_to_end(main: Coroutine[Any, Any, T]) -> T:
 
     with ThreadPoolExecutor(1) as thread:
         try:
-            return thread.submit(work).result()
+            outcome = thread.submit(work)
+            # A signal that reaches another thread does not wake this one, which alone can handle it.
+            while not wait([outcome], timeout=0.2).done:
+                pass
+            return outcome.result()
         except KeyboardInterrupt:
             if not loop.is_closed():
                 loop.call_soon_threadsafe(task.cancel)

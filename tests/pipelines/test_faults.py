@@ -35,7 +35,7 @@ def launch(folder, *more):
 
 def launch_slowly(folder, *more):
     """So that trials are left to disturb, even on a machine too busy to do so at once."""
-    slow = os.environ | {"MOODY_DELAY": "0.25"}
+    slow = os.environ | {"MOODY_DELAY": "0.1"}
     return start("run", saved(folder, STUDY), "--workspace", folder / "ws", "--cpus", "2", *more, env=slow)
 
 
