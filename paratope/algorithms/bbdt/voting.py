@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from paratope.algorithms.bbdt.boxes import Missing
 from paratope.algorithms.shared.compiled import Matrix, OutCube, Vector, kernel
 
-_BLOCK = 256
+_BLOCK = 512
+_WAYS = 4  # features summed in one pass over a block
 _TIE = np.float32(1e-5)
 _UNKNOWN_GAP = np.float32(0.5)
 _FAR = 1e30
@@ -36,11 +37,17 @@ class Voters:
 
     def vote(self, values: NDArray[np.float64], tests: NDArray[np.bool_], n_classes: int) -> NDArray[np.float32]:
         """Each class's share of the vote, by row and test."""
-        starts, features = np.append(0, tests.sum(axis=1).cumsum()), np.nonzero(tests)[1].copy()
+        padded = np.hstack([tests, np.arange(_WAYS) < _padding(tests.sum(axis=1, keepdims=True))])
+        starts, features = np.append(0, padded.sum(axis=1).cumsum()), np.nonzero(padded)[1].astype(np.uint64)
         votes = np.empty((len(values), len(tests), n_classes), np.float32)
         queries = _points(values, self.origin, self.units, self.missing)
         _count_nearest(queries, self.points, self.labels, starts, features, votes)
         return votes / votes.sum(axis=2, keepdims=True)
+
+
+def _padding(sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The features without gaps that bring each test to a positive multiple of `_WAYS`."""
+    return np.where(sizes > 0, -sizes % _WAYS, _WAYS)
 
 
 def _points(values: NDArray, origin: NDArray, units: NDArray, missing: Missing) -> NDArray[np.float32]:
@@ -55,12 +62,11 @@ def _count_nearest(
     points: Matrix[np.float32],
     labels: Vector[np.int32],
     starts: Vector[np.int64],
-    features: Vector[np.int64],
+    features: Vector[np.uint64],
     counts: OutCube[np.float32],
 ) -> None:
     """Test t has `features[starts[t] : starts[t + 1]]`. A block of voters' gaps is computed once for all tests."""
-    gaps, distances = np.empty((len(points), _BLOCK), np.float32), np.empty(_BLOCK, np.float32)
-    ordered = distances.view(np.int32)  # Floats from 0 up sort as their bits do, and an integer minimum vectorises.
+    gaps, distances = np.zeros((len(points) + _WAYS, _BLOCK), np.float32), np.zeros(_BLOCK, np.float32)
     nearest = np.empty(len(starts) - 1, np.float32)
     for q in range(len(queries)):
         for t in range(len(nearest)):
@@ -73,15 +79,14 @@ def _count_nearest(
                     gap = abs(line[j] - value)
                     gaps[feature, j] = np.float32(1) if gap > 1 else gap if gap == gap else _UNKNOWN_GAP
             for t in range(len(nearest)):
-                for j in range(size):
-                    distances[j] = 0
-                for k in range(starts[t], starts[t + 1]):
-                    feature = features[k]
+                for k in range(starts[t], starts[t + 1], _WAYS):
+                    a, b, c, d = features[k], features[k + 1], features[k + 2], features[k + 3]
+                    carried, least = np.float32(k > starts[t]), np.int32(2**31 - 1)
                     for j in range(size):
-                        distances[j] += gaps[feature, j]
-                least = ordered[0]
-                for j in range(size):
-                    least = min(least, ordered[j])
+                        total = carried * distances[j] + (gaps[a, j] + gaps[b, j]) + (gaps[c, j] + gaps[d, j])
+                        distances[j] = total
+                        # Floats from 0 up sort as their bits do, and an integer minimum vectorises.
+                        least = min(least, np.float32(total).view(np.int32))
                 closest = np.int32(least).view(np.float32)
                 if closest < nearest[t] - _TIE:
                     nearest[t] = closest
