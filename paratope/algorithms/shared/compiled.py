@@ -21,11 +21,11 @@ import numba
 import numpy as np
 from filelock import FileLock
 from numba.core.caching import FunctionCache
-from numpy.typing import NDArray
 
 P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T", bound=np.generic)
+_Array = np.ndarray[Any, np.dtype[T]]  # not NDArray, whose arguments differ between NumPy's versions
 
 
 class Layout(NamedTuple):
@@ -33,12 +33,12 @@ class Layout(NamedTuple):
     readonly: bool
 
 
-Vector = Annotated[NDArray[T], Layout(1, True)]
-Matrix = Annotated[NDArray[T], Layout(2, True)]
-Cube = Annotated[NDArray[T], Layout(3, True)]
-OutVector = Annotated[NDArray[T], Layout(1, False)]
-OutMatrix = Annotated[NDArray[T], Layout(2, False)]
-OutCube = Annotated[NDArray[T], Layout(3, False)]
+Vector = Annotated[_Array[T], Layout(1, True)]
+Matrix = Annotated[_Array[T], Layout(2, True)]
+Cube = Annotated[_Array[T], Layout(3, True)]
+OutVector = Annotated[_Array[T], Layout(1, False)]
+OutMatrix = Annotated[_Array[T], Layout(2, False)]
+OutCube = Annotated[_Array[T], Layout(3, False)]
 
 Single = Annotated[float, np.float32]
 """A number that the kernel gets as a float32."""
