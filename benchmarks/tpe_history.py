@@ -4,6 +4,8 @@ Both samplers are Paratope's TPE with the same window; one sees every trial. Les
 """
 
 import numpy as np
+from joblib import Parallel, delayed
+from scipy.stats import mannwhitneyu
 
 from benchmarks.harness import parser, show
 from paratope.pipelines.algorithm import Algorithm
@@ -38,14 +40,17 @@ def best_value(kind, function, trials, seed):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--trials", type=int, default=1500)
-    arguments.add_argument("--seeds", type=int, default=5)
+    arguments.add_argument("--seeds", type=int, default=16)
     options, rows = arguments.parse_args(), []
     for name, function in FUNCTIONS.items():
-        rows.append({"function of 4 variables": name})
-        for title, kind in (("limited", TPE), ("every trial", UnlimitedTPE)):
-            rows[-1][title] = float(
-                np.median([best_value(kind, function, options.trials, s) for s in range(options.seeds)])
-            )
+        limited, whole = (
+            Parallel(-1)(delayed(best_value)(kind, function, options.trials, seed) for seed in range(options.seeds))
+            for kind in (TPE, UnlimitedTPE)
+        )
+        medians = {"limited": np.median(limited), "every trial": np.median(whole)}
+        rows.append(
+            {"function of 4 variables": name} | medians | {"Mann–Whitney p": mannwhitneyu(limited, whole).pvalue}
+        )
     show(f"Best value after {options.trials:,} trials", rows)
 
 

@@ -127,6 +127,7 @@ def _serving(workspace: Workspace, destination: Destination, port: int) -> Itera
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
+            process.wait()  # after Ctrl-C, leaving the block does not
 
 
 def _listener(port: int) -> socket.socket:
