@@ -1,6 +1,6 @@
 """Whether limiting what TPE sees makes the search worse: the median best value over seeds, on test functions.
 
-Both samplers are Paratope's TPE with the same window; one sees every trial. Less is better, and each minimum is 0.
+Both have the same window; one is plain TPE, which sees every trial. Less is better, and each minimum is 0.
 """
 
 import numpy as np
@@ -22,7 +22,7 @@ FUNCTIONS = {
 
 
 class UnlimitedTPE(TPE):
-    latest_kept = 10**9
+    best_kept, latest_kept = 25, 10**9  # as plain Optuna has it
 
 
 def best_value(kind, function, trials, seed):

@@ -1,6 +1,7 @@
 """Samplers that learn from results. Optuna lives here, in memory only, and is rebuilt from the stored trials."""
 
 import heapq
+import math
 import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from paratope.records import Params, Trial
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 warnings.filterwarnings("ignore", category=optuna.exceptions.ExperimentalWarning)
+warnings.filterwarnings("ignore", "`gamma` has been deprecated", FutureWarning)  # it lasts until Optuna 6
 
 
 def distribution(dimension: Dimension) -> BaseDistribution:
@@ -62,7 +64,7 @@ class Adaptive(Sampler):
 class TPE(Adaptive):
     """Its cost grows with the trials that it sees, so in a long study it sees the best and the latest only."""
 
-    best_kept, latest_kept, refresh_every = 25, 125, 100
+    best_kept, latest_kept, refresh_every = 60, 225, 100
     _study: optuna.Study
     _anchor, _seen = -1, 0
     _best: Sequence[Trial] = ()
@@ -70,10 +72,13 @@ class TPE(Adaptive):
     def propose(self, number: int, history: Sequence[Trial]) -> Params:
         if number < len(self.first):
             return self.first[number]
-        self._catch_up(history, self.horizon(number))
+        self._catch_up(history, horizon := self.horizon(number))
+        # The good ones are a tenth of all trials, seen or not. The more they are, the finer Optuna's steps.
+        good = min(math.ceil(0.1 * horizon), self.best_kept)
         # A new sampler each time: one that kept its random state would propose other points after a resume.
         self._study.sampler = optuna.samplers.TPESampler(
             seed=derived_seed(self.search.seed, number),
+            gamma=(lambda _: good) if self.objectives == 1 else None,
             multivariate=True,
             group=any(dimension.when for dimension in self.space.dimensions.values()),
             constant_liar=False,
