@@ -1,6 +1,7 @@
 """The commands and the readers, each in a new process: wall seconds / the peak MB of the largest process.
 
-Studies are of default-space AIRS, 5-fold, run with --no-sync so that `sync` is timed apart. Readers store 20 features.
+A peak is never below this process's own, about 185 MB. Studies are of default-space AIRS, 5-fold, run with --no-sync so
+that `sync` is timed apart. Readers store 20 features.
 """
 
 import os

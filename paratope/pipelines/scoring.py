@@ -51,15 +51,13 @@ class Scorer:
         }
         portrait = results[-1].portrait or _NO_PORTRAIT
         metrics: Metrics = {}
-        interval, evidence = (
-            None,
-            Evidence(
-                fold_metrics={},
-                confusion=None,
-                predictions=b"",
-                detectors=portrait.detectors,
-                description=portrait.description,
-            ),
+        interval = None
+        evidence = Evidence(
+            fold_metrics={},
+            confusion=None,
+            predictions=b"",
+            detectors=portrait.detectors,
+            description=portrait.description,
         )
         if tested:
             answers = self._answers(list(tested), list(tested.values()))

@@ -42,14 +42,8 @@ class Search:
         fitter: Fitter,
         tell: Callable[[Trial], None],
     ) -> None:
-        self._plan, self._record, self._store, self._pool, self._fitter, self._tell = (
-            plan,
-            record,
-            store,
-            pool,
-            fitter,
-            tell,
-        )
+        self._plan, self._record, self._store = plan, record, store
+        self._pool, self._fitter, self._tell = pool, fitter, tell
         self._settings = plan.study.search
         self._algorithm = plan.algorithms[record.algorithm]
         self._sampler = make_sampler(self._algorithm, self._settings, len(plan.objectives))
