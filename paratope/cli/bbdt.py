@@ -190,17 +190,18 @@ def _read_costs(path: Path | None, features: list[str]) -> dict[str, Any]:
 
     if path is None:
         return {}
-    table = read_table(path, ReadOptions(header=True, text=(1,)))
-    kinds = {
-        name: next((k for k in _COEFFICIENTS if name.casefold().startswith(k)), None) for name in table.columns[1:]
-    }
+    titles = read_table(path, ReadOptions(header=True)).columns
+    kinds = {name: next((k for k in _COEFFICIENTS if name.casefold().startswith(k)), None) for name in titles}
+    names = next((name for name, kind in kinds.items() if not kind), titles[0])
+    del kinds[names]
+    table = read_table(path, ReadOptions(header=True, text=(names,)))
     headers = {kind: name for name, kind in kinds.items() if kind}
     if not headers or len(headers) < sum(map(bool, kinds.values())):
         raise InputError(
-            f"{path} needs the features' names in its first column, then at most one column each for cost, risk "
+            f"{path} needs a column of the features' names, and at most one column each for cost, risk "
             f"and weight. Its columns are: {_listed(table.columns)}."
         )
-    written = [" ".join(str(name).split()) for name in table.iloc[:, 0]]
+    written = [" ".join(str(name).split()) for name in table[names]]
     table.index = [match_name(name, features) or name for name in written]
     others = [name for name in table.index if name not in features]
     for twice in table.index[table.index.duplicated() & table.index.isin(features)]:

@@ -45,7 +45,7 @@ def test_costs_by_name_steer_the_choice(cases):
 def test_the_commands_enumerate_and_select_from_files(cases, tmp_path, capsys):
     table, tests, costs = (str(tmp_path / f"{name}.csv") for name in ("cases", "tests", "costs"))
     cases[0].assign(label=cases[1]).to_csv(table, index=False, sep=";")
-    prices = pd.DataFrame({"feature": ["Fever", "cough", "tall", "scan"], "Cost": [1, 1, 1, 500]})
+    prices = pd.DataFrame({"Cost": [1, 1, 1, 500], "feature": ["Fever", "cough", "tall", "scan"]})
     prices.to_csv(costs, index=False)
     # The scan mirrors the label, so the reader would leave it out unasked.
     main(["bbdt", "enumerate", table, "--keep", "scan", "--costs", costs, "--out", tests, "--json"])
