@@ -66,7 +66,10 @@ def _count_nearest(
     counts: OutCube[np.float32],
 ) -> None:
     """Test t has `features[starts[t] : starts[t + 1]]`. A block of voters' gaps is computed once for all tests."""
-    gaps, distances = np.zeros((len(points) + _WAYS, _BLOCK), np.float32), np.zeros(_BLOCK, np.float32)
+    room = np.zeros((len(points) + _WAYS + 1) * _BLOCK + 16, np.float32)
+    skipped = 16 - np.int64(room.ctypes.data) % 64 // 4  # so that no vector straddles two cache lines
+    gaps = room[skipped : len(room) - 16 + skipped].reshape(-1, _BLOCK)
+    distances = gaps[-1]
     nearest = np.empty(len(starts) - 1, np.float32)
     for q in range(len(queries)):
         for t in range(len(nearest)):
