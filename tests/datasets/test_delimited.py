@@ -45,7 +45,7 @@ FORMS = {
     "utf-16": lambda text: text.encode("utf-16"),
     "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
     "old mac": lambda text: text.replace("\n", "\r"),
-    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip": lambda text: gzip.compress(text.encode(), mtime=0),
     "titles": lambda text: "Clinic data\nExported on Monday, by Ann\n\n" + text,
     "padded titles": lambda text: "Clinic data,,,,\nYear,2020,,,\n,,,,\n" + text,
     "windows titles": lambda text: ("sep=;\n\nClinic\n\n" + european(text)).replace("\n", "\r\n"),
@@ -122,7 +122,7 @@ def test_a_bad_row_is_refused_with_its_line(add, frame, row, message):
         ("1,2\n1,2,3,4,x\n5,6,7,8,y\n2,2,2,2,x\n", "line 1: the row has 2 cells"),
         ("a;class\n1.234;x\n987;y\n", "line 2, column 'a': '1.234' may have a decimal mark"),
         ("вес,class\n1,здоров\n".encode("cp1251"), "--encoding"),
-        (gzip.compress(b"a,class\n1,x\n" * 50)[:-9], "Cannot read"),
+        (gzip.compress(b"a,class\n1,x\n" * 50, mtime=0)[:-9], "Cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "If it is a table"),
     ],
 )
