@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paratope.pipelines import metrics
-from paratope.pipelines.tasks import Classification
+from paratope.pipelines.tasks import Classification, metrics
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
@@ -71,7 +70,7 @@ def optuna_script(folder, trials, suggest, make_fit, folds):
 
 def tune_script(folder, trials, space, make_fit, folds, points=None):
     """Ray Tune with OptunaSearch, its MLflow callback and reused actors. Returns each trial's metrics."""
-    from paratope.pipelines.cluster.connection import reach_ray
+    from paratope.pipelines.execution.connection import reach_ray
 
     with reach_ray("local", None) as connect:
         import mlflow

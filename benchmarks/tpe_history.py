@@ -8,10 +8,10 @@ from joblib import Parallel, delayed
 from scipy.stats import mannwhitneyu
 
 from benchmarks.harness import parser, show
-from paratope.pipelines.algorithm import Algorithm
-from paratope.pipelines.samplers.adaptive import TPE
-from paratope.pipelines.space import Range, Space
-from paratope.pipelines.study_file import SearchSection
+from paratope.pipelines.search.samplers.adaptive import TPE
+from paratope.pipelines.spec.algorithm import Algorithm
+from paratope.pipelines.spec.space import Range, Space
+from paratope.pipelines.spec.study_file import SearchSection
 from paratope.records import Trial
 
 FUNCTIONS = {

@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 __all__ = ["StudyResult", "run"]
 
 # Imported on first use: the estimators and `paratope --help` need none of the pipeline.
-_HOMES = {"run": "paratope.pipelines.launch", "StudyResult": "paratope.pipelines.result"}
+_HOMES = {"run": "paratope.pipelines.launch", "StudyResult": "paratope.pipelines.results.result"}
 
 
 def __getattr__(name: str) -> Any:

@@ -91,7 +91,7 @@ class Evidence:
     fold_metrics: dict[str, list[float]]
     confusion: Confusion | None
     predictions: bytes
-    """A code for each scored row, fold after fold: see `paratope.pipelines.evaluation.unpack_codes`."""
+    """A code for each scored row, fold after fold: see `paratope.pipelines.execution.evaluation.unpack_codes`."""
     detectors: bytes | None
     """A Parquet file, in the data's own units."""
     description: dict[str, Any]

@@ -5,8 +5,8 @@ import json
 from typing import Any
 
 from paratope.cli.common import console, print_table
-from paratope.pipelines import catalog
-from paratope.pipelines.recipe import Recipe
+from paratope.pipelines.model.recipe import Recipe
+from paratope.pipelines.spec import catalog
 
 
 def algorithms(name: str | None = None, /) -> None:

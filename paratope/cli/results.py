@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from paratope.cli.common import Reading, TrackingUri, Workspace, console, errors
-from paratope.pipelines.result import StudyResult
+from paratope.pipelines.results.result import StudyResult
 from paratope.read_options import DEFAULT_OPTIONS
 from paratope.workspace import DEFAULT_WORKSPACE
 
@@ -56,7 +56,7 @@ def predict(model: Path, file: Path, /, *, out: Path, options: Reading = DEFAULT
     out
         The CSV or Parquet file to write, with a `prediction` column.
     """
-    from paratope.pipelines.predict import predict_file
+    from paratope.pipelines.model.predict import predict_file
 
     console.print(f"Wrote {predict_file(model, file, out, options):,} predictions to {out}.")
 

@@ -22,7 +22,7 @@ def status(
     name
         The study. By default, all of them.
     """
-    from paratope.pipelines.status import study_status
+    from paratope.pipelines.results.status import study_status
 
     place = places.Workspace(workspace)
     statuses = [study_status(place, one, tracking_uri) for one in ([name] if name else place.study_names())]

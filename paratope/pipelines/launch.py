@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from paratope.errors import InputError, StudyError
-from paratope.pipelines.cluster.connection import reach_ray
-from paratope.pipelines.concurrency import run_to_end
-from paratope.pipelines.plan import Plan, make_plan
-from paratope.pipelines.progress import Progress
-from paratope.pipelines.result import StudyResult
-from paratope.pipelines.study_file import parse_study, read_study
+from paratope.pipelines.execution.concurrency import run_to_end
+from paratope.pipelines.execution.connection import reach_ray
+from paratope.pipelines.results.result import StudyResult
+from paratope.pipelines.search.progress import Progress
+from paratope.pipelines.spec.plan import Plan, make_plan
+from paratope.pipelines.spec.study_file import parse_study, read_study
 from paratope.tracking.mirror import Mirror
 from paratope.tracking.store import StudyStore, StudyWriter, write_study
 from paratope.workspace import DEFAULT_WORKSPACE, STORE_FILE, Workspace
@@ -88,8 +88,8 @@ def _compute(
     progress.show("Starting Ray and loading kernels")
     with reach_ray(address, cpus) as connect:
         # Imported here, while Ray starts.
-        from paratope.pipelines.cluster.pool import Pool
-        from paratope.pipelines.driver import Driver
+        from paratope.pipelines.execution.pool import Pool
+        from paratope.pipelines.search.driver import Driver
 
         is_embedded = connect(algorithm.recipe for algorithm in plan.algorithms.values())
         run_to_end(Driver(plan, store, Pool(plan.study.cluster, is_embedded, cpus), progress).run(deadline))

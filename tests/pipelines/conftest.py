@@ -3,7 +3,7 @@ import functools
 import pytest
 
 import paratope
-from paratope.pipelines.cluster.connection import reach_ray
+from paratope.pipelines.execution.connection import reach_ray
 
 
 @pytest.fixture(scope="module")

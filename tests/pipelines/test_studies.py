@@ -12,10 +12,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from paratope.errors import InputError, StudyError
-from paratope.pipelines import catalog, fitting
+from paratope.pipelines.execution import fitting
 from paratope.pipelines.model import Model
-from paratope.pipelines.plan import reopen_plan
-from paratope.pipelines.table import SplitId
+from paratope.pipelines.spec import catalog
+from paratope.pipelines.spec.plan import reopen_plan
+from paratope.pipelines.tasks.table import SplitId
 from paratope.tracking.store import StudyStore
 from tests.pipelines.support import MOODY, outcome, study
 

@@ -1,0 +1,1 @@
+"""Runs fits, in this process or on Ray."""

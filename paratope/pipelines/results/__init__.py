@@ -1,0 +1,1 @@
+"""What a stored study found: summary, comparison, export, report and status."""

@@ -1,0 +1,1 @@
+"""Asks samplers for points, has them computed, and stores the trials."""

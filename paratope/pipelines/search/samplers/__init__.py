@@ -1,0 +1,25 @@
+"""The ways of choosing a search's next point."""
+
+import pkgutil
+
+from paratope.pipelines.search.samplers.base import Sampler, windowed_horizon
+from paratope.pipelines.spec.algorithm import Algorithm
+from paratope.pipelines.spec.study_file import SearchSection
+
+__all__ = ["Sampler", "make_sampler", "windowed_horizon"]
+
+# By name, so that Optuna is imported only where it is used.
+_SAMPLERS = {
+    "tpe": "adaptive:TPE",
+    "cmaes": "adaptive:CMAES",
+    "nsga2": "adaptive:NSGA2",
+    "random": "designs:Random",
+    "qmc": "designs:QuasiRandom",
+    "grid": "designs:Grid",
+    "one_at_a_time": "designs:OneAtATime",
+}
+
+
+def make_sampler(algorithm: Algorithm, search: SearchSection, objectives: int) -> Sampler:
+    sampler: Sampler = pkgutil.resolve_name(f"{__name__}.{_SAMPLERS[search.sampler]}")(algorithm, search, objectives)
+    return sampler

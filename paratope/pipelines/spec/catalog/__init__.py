@@ -1,0 +1,37 @@
+"""The built-in algorithms. Each is a YAML file beside this one, with a document for each task that it can do."""
+
+import functools
+from importlib.resources import files
+from typing import Literal
+
+from pydantic import Field, JsonValue
+from ruamel.yaml import YAML
+
+from paratope.errors import InputError, suggestion
+from paratope.pipelines.spec.space import Section
+from paratope.records import Direction
+
+
+class Entry(Section):
+    summary: str
+    factory: str = Field(alias="class")
+    task: str
+    prediction_only: list[str] = Field(default_factory=list)
+    """Parameters that `fit` ignores, so that trials which differ only in them can share their fits."""
+    detectors: Literal["points", "tests", "other"] = "points"
+    """What the rows of its detector table are, which decides how the report draws them."""
+    metrics: dict[str, Direction] = Field(default_factory=dict)
+    space: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+def names() -> list[str]:
+    return sorted(file.name.removesuffix(".yaml") for file in files(__name__).iterdir() if file.name.endswith(".yaml"))
+
+
+@functools.cache
+def entries(name: str) -> dict[str, Entry]:
+    """An algorithm's entries by task, its usual task first."""
+    if name not in names():
+        raise InputError(f"There is no algorithm {name!r}. {suggestion(name, names())}")
+    documents = YAML(typ="safe", pure=True).load_all(files(__name__).joinpath(f"{name}.yaml").read_bytes())
+    return {entry.task: entry for entry in map(Entry.model_validate, documents)}
