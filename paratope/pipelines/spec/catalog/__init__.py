@@ -16,6 +16,14 @@ class Entry(Section):
     summary: str
     factory: str = Field(alias="class")
     task: str
+    revision: int = 1
+    """Raised whenever stored settings give other results than they did, so that old and new trials are not mixed."""
+    released: dict[str, JsonValue] = Field(default_factory=dict)
+    """Values that a study stored by 0.1.0 keeps for parameters that have since been added or got another default."""
+    own_decision: bool = False
+    """It reproduces a published method, so a study tunes its decision only when asked to."""
+    portfolio: list[dict[str, JsonValue]] = Field(default_factory=list)
+    """Configurations that did well on other tables, to be tried first."""
     prediction_only: list[str] = Field(default_factory=list)
     """Parameters that `fit` ignores, so that trials which differ only in them can share their fits."""
     detectors: Literal["points", "tests", "other"] = "points"
