@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint wheel-check bench
+.PHONY: install demo test test-slow lint wheel-check bench
 
 install: .venv/installed
 
@@ -18,6 +18,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: install
+	$(BIN)/pytest --numprocesses 2 -m slow --timeout 3600
 
 lint: install
 	$(BIN)/ruff check .

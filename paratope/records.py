@@ -7,6 +7,10 @@ Params = dict[str, Any]
 Metrics = dict[str, float]
 Direction = Literal["maximize", "minimize"]
 State = Literal["complete", "pruned", "failed"]
+TestMethod = Literal["holdout", "nested", "file", "none"]
+
+ENSEMBLE = "ensemble"
+"""Stands for the algorithm in a data set's ensemble, which has a winner but no trials."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,25 @@ class DataRecord:
     missing_values: list[str] = field(default_factory=list)
     """What the user declared to mean a missing cell."""
     notes: list[str]
+    class_counts: list[int] = field(default_factory=list)
+    reading: dict[str, Any] = field(default_factory=dict)
+    """What was learnt of the file's notation."""
+    group: str | None = None
+    """The column of subjects that no split divides."""
+    copies: int = 0
+    """How many rows are copies of another, and kept on its side of every split."""
+    weight: str | None = None
+    positive: Any = None
+    normal: Any = None
+    test: TestMethod = "holdout"
+    test_file: str | None = None
+    """Like `file`, for test rows that came apart."""
+    source: str | None = None
+    """The user's file, or a public name."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The reading options that were given."""
+    caveat: str | None = None
+    """Why its scores are too good, and what to do. It is shown wherever they are."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +77,8 @@ class SearchRecord:
     algorithm: str
     outer_fold: int | None
     planned: int
+    retired: str | None = None
+    """Why it is no longer part of the study. Its trials stay readable, and apart."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -73,6 +98,7 @@ class Trial:
     reason: str | None = None
     """Why it failed or was pruned."""
     duplicate_of: int | None = None
+    retry_of: int | None = None
 
 
 @dataclass(frozen=True)
@@ -95,6 +121,10 @@ class Evidence:
     detectors: bytes | None
     """A Parquet file, in the data's own units."""
     description: dict[str, Any]
+    rules: bytes | None = None
+    """Likewise."""
+    curves: dict[str, dict[str, list[list[float]]]] = field(default_factory=dict)
+    """Of a winner: for `roc`, `precision_recall` and `calibration`, each class's x values and y values."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,13 +132,19 @@ class Winner:
     """A search's best trial, with its score on rows that the search never saw."""
 
     search: int
-    trial: int
+    trial: int | None
+    """None for an ensemble."""
     trials_seen: int
     params: Params
     search_score: float
     test_score: float | None
     test_interval: list[float] | None
     test_metrics: Metrics
+    recommended: bool = False
+    looks: int = 1
+    """How often the data set's test has been scored, this time included."""
+    problem: str | None = None
+    """Why it could not be tested, refitted or saved."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ _COMMANDS = {
     "status": ("status:status", "Show a study's progress and leaderboard."),
     "ui": ("mlflow:ui", "Browse the trials in MLflow."),
     "export": ("results:export", "Write the results, best configurations and models."),
-    "predict": ("results:predict", "Label a file with an exported model."),
+    "predict": ("predict:predict", "Label a file with an exported model."),
     "report": ("results:report", "Write a study's report as one HTML page."),
     "sync": ("mlflow:sync", "Bring MLflow up to date."),
     "data": ("data:app", "Add, list and inspect data sets."),

@@ -1,10 +1,9 @@
-"""`paratope export`, `predict` and `report`."""
+"""`paratope export` and `report`."""
 
 from pathlib import Path
 
-from paratope.cli.common import Reading, TrackingUri, Workspace, console, errors
+from paratope.cli.common import TrackingUri, Workspace, console, errors
 from paratope.pipelines.results.result import StudyResult
-from paratope.read_options import DEFAULT_OPTIONS
 from paratope.workspace import DEFAULT_WORKSPACE
 
 
@@ -42,23 +41,6 @@ def export(
     if register:
         for registered in result.register(register, tracking_uri):
             console.print(f"Registered {registered}.")
-
-
-def predict(model: Path, file: Path, /, *, out: Path, options: Reading = DEFAULT_OPTIONS) -> None:
-    """Label each row of a file with an exported model. Columns are matched by name.
-
-    Parameters
-    ----------
-    model
-        A model's folder from `paratope export`.
-    file
-        The rows to label.
-    out
-        The CSV or Parquet file to write, with a `prediction` column.
-    """
-    from paratope.pipelines.model.predict import predict_file
-
-    console.print(f"Wrote {predict_file(model, file, out, options):,} predictions to {out}.")
 
 
 def report(

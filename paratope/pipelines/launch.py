@@ -9,8 +9,9 @@ from typing import Any
 
 from paratope.errors import InputError, StudyError
 from paratope.pipelines.execution.concurrency import run_to_end
-from paratope.pipelines.execution.connection import reach_ray
+from paratope.pipelines.execution.executor import open_executor
 from paratope.pipelines.results.result import StudyResult
+from paratope.pipelines.search.driver import Driver
 from paratope.pipelines.search.progress import Progress
 from paratope.pipelines.spec.plan import Plan, make_plan
 from paratope.pipelines.spec.study_file import parse_study, read_study
@@ -86,13 +87,10 @@ def _compute(
     plan: Plan, store: StudyWriter, progress: Progress, address: str | None, cpus: int | None, deadline: float | None
 ) -> None:
     progress.show("Starting Ray and loading kernels")
-    with reach_ray(address, cpus) as connect:
-        # Imported here, while Ray starts.
-        from paratope.pipelines.execution.pool import Pool
-        from paratope.pipelines.search.driver import Driver
-
-        is_embedded = connect(algorithm.recipe for algorithm in plan.algorithms.values())
-        run_to_end(Driver(plan, store, Pool(plan.study.cluster, is_embedded, cpus), progress).run(deadline))
+    recipes = [algorithm.recipe for algorithm in plan.algorithms.values()]
+    is_timed = bool(deadline or plan.study.search.trial_timeout)
+    with open_executor(plan.study.cluster, recipes, address=address, cpus=cpus, is_timed=is_timed) as executor:
+        run_to_end(Driver(plan, store, executor, progress).run(deadline))
 
 
 def _introduce(plan: Plan, store: StudyStore, progress: Progress) -> None:

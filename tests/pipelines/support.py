@@ -16,7 +16,7 @@ MOODY = "tests.pipelines.estimators.Moody"
 
 def study(**changes):
     small = {"name": "s", "datasets": ["iris"], "algorithms": {"knn": {}}, "validation": {"folds": 3}}
-    return small | {"search": {"trials": 4}} | changes
+    return small | {"search": {"trials": 4}, "test": "holdout", "ensemble": False} | changes
 
 
 def saved(folder, written):

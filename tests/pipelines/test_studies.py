@@ -180,8 +180,8 @@ def test_several_objectives_give_a_front_whose_trials_can_be_exported(run, tmp_p
 def test_islands_as_tasks_give_the_model_of_a_local_fit(run, monkeypatch, name):
     ga = {"islands": 3, "generations": 6, "migration_interval": 2, "population_size": 12}
     written, functions = study(algorithms={name: ga}, search={"trials": 1}, validation={"method": "holdout"}), []
-    run_task = fitting.Errand.run
-    monkeypatch.setattr(fitting.Errand, "run", lambda *args: functions.append(args[2].__name__) or run_task(*args))
+    run_task = fitting.Allowance.run
+    monkeypatch.setattr(fitting.Allowance, "run", lambda *args: functions.append(args[2].__name__) or run_task(*args))
     files, outcomes = [], []
     for islands in (False, True):
         result = run(written | {"name": f"islands-{islands}", "cluster": {"islands": islands}})
@@ -218,7 +218,9 @@ def test_novelty_trains_on_the_normal_class_and_must_flag_something(run):
 
 def test_a_selection_study_reports_stability(run, tmp_path):
     ga = {"n_select": 10, "generations": 30}
-    result = run(study(datasets=["random-tests:60x20"], algorithms={"bbdt_selection": ga}, validation={"repeats": 4}))
+    result = run(
+        study(datasets=["random-tests:60x20"], algorithms={"bbdt_selection": ga}, validation={"repeats": 4}, test={})
+    )
     (row,) = result.summary
     assert row["search_score"] == result.trials["metrics.fitness"].min()
     with open_store(result) as store:

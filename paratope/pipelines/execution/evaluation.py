@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from paratope.pipelines.model import Model
+from paratope.pipelines.model.member import Member
 from paratope.pipelines.model.recipe import Recipe
-from paratope.pipelines.tasks import TASKS, Codes
+from paratope.pipelines.tasks import TASKS
+from paratope.pipelines.tasks.predictions import Codes, Predictions
 from paratope.pipelines.tasks.table import Inputs, SplitId, Table
 from paratope.records import Metrics, Params
 
@@ -22,15 +24,18 @@ class Job:
     task: str
     recipe: Recipe
     variants: list[Params]
+    objectives: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Portrait:
+class Snapshot:
     """A fitted model, as it is shown beside its scores."""
 
     description: dict[str, Any]
     detectors: bytes | None
-    model_files: dict[str, bytes]
+    member: dict[str, bytes]
+    """Its files, after the fit on all rows."""
+    rules: bytes | None = None
 
 
 @dataclass(frozen=True)
@@ -38,8 +43,8 @@ class Result:
     """One configuration on one split."""
 
     metrics: Metrics
-    codes: Codes
-    portrait: Portrait | None
+    predictions: Predictions
+    snapshot: Snapshot | None
 
 
 def evaluate(table: Table, job: Job, splits: list[SplitId]) -> list[list[Result]]:
@@ -94,17 +99,20 @@ def _assess(table: Table, job: Job, split: SplitId, estimator: Any, inputs: Inpu
         if len(job.variants) > 1:
             estimator.set_params(**params)
         scores: Metrics = {}
-        codes = np.empty(0, np.int32)
+        predictions = Predictions(np.empty(0, np.int32), np.empty(0, np.int32))
         if len(inputs.scored):
-            scores, codes = TASKS[job.task].score(estimator, inputs.scored, table, split)
-        portrait = _portray(table, job, split, params, estimator, inputs, detectors) if is_shown else None
-        results.append(Result({name: float(value) for name, value in (scores | measured).items()}, codes, portrait))
+            predictions = TASKS[job.task].predict(Member(estimator), inputs.scored, table, split)
+            scores = TASKS[job.task].score(table, split, predictions, job.objectives)
+        snapshot = _snapshot(table, job, split, params, estimator, inputs, detectors) if is_shown else None
+        results.append(
+            Result({name: float(value) for name, value in (scores | measured).items()}, predictions, snapshot)
+        )
     return results
 
 
-def _portray(
+def _snapshot(
     table: Table, job: Job, split: SplitId, params: Params, estimator: Any, inputs: Inputs, detectors: bytes | None
-) -> Portrait:
+) -> Snapshot:
     description = {
         "estimator": job.recipe.factory,
         "params": params,
@@ -112,10 +120,10 @@ def _portray(
         "training_rows": len(inputs.train),
     }
     if split.purpose != "final":
-        return Portrait(description, detectors, {})
+        return Snapshot(description, detectors, {})
     description["fitness_history"] = [history.tolist() for history in getattr(estimator, "fitness_history_", [])]
     model = Model.of(estimator, inputs.preprocessor, table.features, table.missing_values)
-    return Portrait(description, detectors, model.files() if hasattr(estimator, "predict") else {})
+    return Snapshot(description, detectors, model.files() if hasattr(estimator, "predict") else {})
 
 
 def _parquet(frame: Any) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 
 from paratope.pipelines.execution.concurrency import together
 from paratope.pipelines.execution.evaluation import Job, Result, evaluate, finish_searches, prepare_searches
-from paratope.pipelines.execution.pool import Pool
+from paratope.pipelines.execution.executor import Executor
 from paratope.pipelines.tasks.table import SplitId
 
 _TASK_SECONDS = 0.1  # a task costs the driver and Ray about 2 ms
@@ -20,17 +20,21 @@ _tickets = itertools.count()
 class FitError(Exception):
     """The estimator raised, ran out of time or killed its worker."""
 
+    def __init__(self, reason: str, traceback: str = "") -> None:
+        super().__init__(reason)
+        self.traceback = traceback
 
-class Errand:
+
+class Allowance:
     """All the tasks of one job: they share a place in the queue and an allowance of workers' time."""
 
-    def __init__(self, pool: Pool, allowance: float | None) -> None:
-        self._pool, self._allowance, self._ticket = pool, allowance, next(_tickets)
+    def __init__(self, executor: Executor, allowance: float | None) -> None:
+        self._executor, self._allowance, self._ticket = executor, allowance, next(_tickets)
         self.seconds = 0.0
 
     async def run(self, job: Job, function: Callable[..., Any], *args: Any) -> tuple[Any, float]:
         left = self._allowance and max(self._allowance - self.seconds, 1e-3)
-        reply = await self._pool.run(self._ticket, job.recipe, left, function, *args)
+        reply = await self._executor.run(self._ticket, job.recipe, left, function, *args)
         self.seconds += reply.seconds
         if self._allowance and self.seconds >= self._allowance:
             raise FitError(f"timeout: it ran past search.trial_timeout ({self._allowance:g} s)")
@@ -42,24 +46,24 @@ class Errand:
 class Fitter:
     """Fits one algorithm on one table, and learns how long that takes. Results do not depend on how it divides work."""
 
-    def __init__(self, pool: Pool, table: Any, cells: int, islands: str | bool) -> None:
-        self._pool, self._table, self._islands = pool, table, islands
+    def __init__(self, executor: Executor, table: Any, cells: int, islands: str | bool) -> None:
+        self._executor, self._table, self._islands = executor, table, islands
         self._is_large = cells >= _LARGE_TABLE_CELLS
         self._fold_seconds: float | None = None
 
-    async def results(self, errand: Errand, job: Job, splits: list[SplitId]) -> list[list[Result]]:
+    async def results(self, allowance: Allowance, job: Job, splits: list[SplitId]) -> list[list[Result]]:
         """For each split, the result of each variant."""
         await asyncio.sleep(0)  # so that the trials that start with this one have made their demands
-        before = errand.seconds
+        before = allowance.seconds
         if self._islands_pay(job, len(splits)):
-            results = await together(self._fit_by_islands(errand, job, split) for split in splits)
+            results = await together(self._fit_by_islands(allowance, job, split) for split in splits)
         else:
             tasks = math.ceil(min(len(splits), (self._fold_seconds or math.inf) * len(splits) / _TASK_SECONDS))
             size = math.ceil(len(splits) / tasks)
             groups = (splits[start : start + size] for start in range(0, len(splits), size))
-            replies = await together(errand.run(job, evaluate, self._table, job, group) for group in groups)
+            replies = await together(allowance.run(job, evaluate, self._table, job, group) for group in groups)
             results = [result for group, _ in replies for result in group]
-        latest = (errand.seconds - before) / len(splits)
+        latest = (allowance.seconds - before) / len(splits)
         self._fold_seconds = 0.8 * (self._fold_seconds or latest) + 0.2 * latest
         return results
 
@@ -69,7 +73,7 @@ class Fitter:
             return False
         if self._islands is True:
             return True
-        if self._pool.tasks.demand + fits >= self._pool.places:
+        if self._executor.tasks.demand + fits >= self._executor.places:
             return False
         if self._fold_seconds is None:
             return self._is_large
@@ -77,21 +81,21 @@ class Fitter:
         epochs = ga.islands * math.ceil(ga.generations / ga.migration_interval)
         return bool(self._fold_seconds >= epochs * _SHORTEST_EPOCH)
 
-    async def _fit_by_islands(self, errand: Errand, job: Job, split: SplitId) -> list[Result]:
+    async def _fit_by_islands(self, allowance: Allowance, job: Job, split: SplitId) -> list[Result]:
         from paratope.algorithms import evolution
 
-        (estimator, searches), seconds = await errand.run(job, prepare_searches, self._table, job, split)
+        (estimator, searches), seconds = await allowance.run(job, prepare_searches, self._table, job, split)
 
         async def evolve(search: evolution.Search) -> evolution.Outcome:
             nonlocal seconds
-            shared, islands = self._pool.share(search), evolution.first_islands(search)
+            shared, islands = self._executor.share(search), evolution.first_islands(search)
             while not evolution.is_finished(search, islands):
-                replies = await together(errand.run(job, evolution.advance, shared, island) for island in islands)
+                replies = await together(allowance.run(job, evolution.advance, shared, island) for island in islands)
                 seconds += sum(taken for _, taken in replies)
                 islands = evolution.migrate(search, [island for island, _ in replies])
             return evolution.conclude(search, islands)
 
         outcomes = await together(map(evolve, searches))
         results: list[Result]
-        results, _ = await errand.run(job, finish_searches, self._table, job, split, estimator, outcomes, seconds)
+        results, _ = await allowance.run(job, finish_searches, self._table, job, split, estimator, outcomes, seconds)
         return results

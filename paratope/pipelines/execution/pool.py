@@ -38,7 +38,7 @@ class Pool:
         """Send something to the cluster once. Tasks are given the handle, and receive the content."""
         return ray.put(Resident(content) if resident else content)
 
-    async def check(self, recipes: Iterable[Recipe], say: Callable[[str], None]) -> None:
+    async def start(self, recipes: Iterable[Recipe], say: Callable[[str], None]) -> None:
         """Refuse a cluster that cannot run the study, and have each node compile its kernels."""
         if not self._nodes():
             say("Waiting for a node with CPUs to join the cluster.")
@@ -51,6 +51,9 @@ class Pool:
             wanted = ", ".join(f"{a / 2**30:g} GB" if n == "memory" else f"{a:g} {n}" for n, a in self._request.items())
             raise InputError(f"Each task asks for {wanted}, and no node of the cluster has that. See `cluster:`.")
         await together(self._check_node(node, list(recipes)) for node in self._nodes() if self._fits(node))
+
+    def expect(self, fits: int) -> None:
+        """Ray runs already, however few they are."""
 
     def resize(self) -> None:
         """Follow the cluster as nodes join and leave."""

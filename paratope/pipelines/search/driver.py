@@ -1,4 +1,4 @@
-"""All of a study's searches at once on one pool, each ending with its winner."""
+"""All of a study's searches at once on one executor, each ending with its winner."""
 
 import asyncio
 import functools
@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from paratope.errors import StudyError
 from paratope.pipelines.execution.concurrency import together
-from paratope.pipelines.execution.fitting import Errand, FitError, Fitter
-from paratope.pipelines.execution.pool import Pool
+from paratope.pipelines.execution.executor import Executor
+from paratope.pipelines.execution.fitting import Allowance, FitError, Fitter
 from paratope.pipelines.search.loop import Search
 from paratope.pipelines.search.progress import Progress
 from paratope.pipelines.search.scoring import Scorer
@@ -21,15 +21,15 @@ _IDLE_LOOKS_TO_SAY_SO = 10
 
 
 class Driver:
-    def __init__(self, plan: Plan, store: StudyWriter, pool: Pool, progress: Progress) -> None:
-        self._plan, self._store, self._pool, self._progress = plan, store, pool, progress
-        shared = {name: pool.share(table, resident=True) for name, table in plan.tables.items()}
+    def __init__(self, plan: Plan, store: StudyWriter, executor: Executor, progress: Progress) -> None:
+        self._plan, self._store, self._executor, self._progress = plan, store, executor, progress
+        shared = {name: executor.share(table, resident=True) for name, table in plan.tables.items()}
         self._fitters = {
-            s: Fitter(pool, shared[s.dataset], plan.tables[s.dataset].features.size, plan.study.cluster.islands)
+            s: Fitter(executor, shared[s.dataset], plan.tables[s.dataset].features.size, plan.study.cluster.islands)
             for s in plan.searches
         }
         self._searches = {
-            s: Search(plan, s, store, pool, fitter, functools.partial(progress.trial_ended, s))
+            s: Search(plan, s, store, executor, fitter, functools.partial(progress.trial_ended, s))
             for s, fitter in self._fitters.items()
         }
         self._problems: list[str] = []
@@ -40,7 +40,7 @@ class Driver:
         watcher = asyncio.create_task(self._watch())
         try:
             async with asyncio.timeout_at(deadline):
-                await self._pool.check({a.recipe for a in self._plan.algorithms.values()}, self._progress.say)
+                await self._executor.start({a.recipe for a in self._plan.algorithms.values()}, self._progress.say)
                 self._progress.begin()
                 await together(self._conduct(search, with_trials=True) for search in mains)
         except TimeoutError:
@@ -66,7 +66,9 @@ class Driver:
         elif standing.winner is None:
             scorer, job = Scorer(self._plan, search), self._plan.job(search, [standing.best.params])
             try:
-                results = await self._fitters[search].results(Errand(self._pool, None), job, scorer.winner_splits)
+                results = await self._fitters[search].results(
+                    Allowance(self._executor, None), job, scorer.winner_splits
+                )
             except FitError as error:
                 self._problems.append(f"The best trial of {place} could not be refitted: {error}.")
             else:
@@ -77,12 +79,12 @@ class Driver:
         idle_looks = 0
         while True:
             await asyncio.sleep(_WATCH_SECONDS)
-            self._pool.resize()
-            is_idle = self._pool.tasks.demand <= self._pool.places / 2
+            self._executor.resize()
+            is_idle = self._executor.tasks.demand <= self._executor.places / 2
             idle_looks += is_idle and any(search.is_held_by_window for search in self._searches.values())
             if idle_looks == _IDLE_LOOKS_TO_SAY_SO:
                 idle_looks += 1
                 self._progress.say(
-                    f"Half of the cluster's {self._pool.places} CPUs often idle while the sampler waits for earlier "
+                    f"Half of the cluster's {self._executor.places} CPUs often idle while the sampler waits for earlier "
                     "trials. A new study with a larger search.window, or the qmc sampler, would use more of them."
                 )

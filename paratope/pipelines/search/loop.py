@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 from paratope.errors import StudyError
 from paratope.pipelines.execution.evaluation import Result
-from paratope.pipelines.execution.fitting import Errand, FitError, Fitter
-from paratope.pipelines.execution.pool import Pool
+from paratope.pipelines.execution.executor import Executor
+from paratope.pipelines.execution.fitting import Allowance, FitError, Fitter
 from paratope.pipelines.search.pruning import Pruner, Rule, checkpoints
 from paratope.pipelines.search.samplers import make_sampler, windowed_horizon
 from paratope.pipelines.search.scoring import Scorer
@@ -38,12 +38,12 @@ class Search:
         plan: Plan,
         record: SearchRecord,
         store: StudyWriter,
-        pool: Pool,
+        executor: Executor,
         fitter: Fitter,
         tell: Callable[[Trial], None],
     ) -> None:
         self._plan, self._record, self._store = plan, record, store
-        self._pool, self._fitter, self._tell = pool, fitter, tell
+        self._executor, self._fitter, self._tell = executor, fitter, tell
         self._settings = plan.study.search
         self._algorithm = plan.algorithms[record.algorithm]
         self._sampler = make_sampler(self._algorithm, self._settings, len(plan.objectives))
@@ -68,9 +68,9 @@ class Search:
 
             async def launch() -> None:
                 if batch:
-                    await self._pool.trials.acquire()
+                    await self._executor.trials.acquire()
                     running.create_task(self._compute(batch.copy())).add_done_callback(
-                        lambda _: self._pool.trials.release()
+                        lambda _: self._executor.trials.release()
                     )
                     batch.clear()
 
@@ -110,13 +110,13 @@ class Search:
 
     async def _compute(self, batch: list[Proposal]) -> None:
         """Run the folds of proposals that share their fits, and store each one's trial."""
-        errand = Errand(self._pool, self._settings.trial_timeout)
+        allowance = Allowance(self._executor, self._settings.trial_timeout)
         splits, done = self._scorer.splits, 0
         results: dict[int, list[Result]] = defaultdict(list)
         for stop in checkpoints(len(splits)) if any(proposal.prune for proposal in batch) else [len(splits)]:
             job = self._plan.job(self._record, [proposal.params for proposal in batch])
             try:
-                by_split = await self._fitter.results(errand, job, splits[done:stop])
+                by_split = await self._fitter.results(allowance, job, splits[done:stop])
             except FitError as error:
                 return await self._blame(batch, str(error))
             for proposal, own in zip(batch, zip(*by_split, strict=True), strict=True):

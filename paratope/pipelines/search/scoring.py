@@ -3,14 +3,14 @@
 import math
 from statistics import fmean
 
-from paratope.pipelines.execution.evaluation import Portrait, Result, pack_codes, unpack_codes
+from paratope.pipelines.execution.evaluation import Result, Snapshot, pack_codes, unpack_codes
 from paratope.pipelines.spec.plan import Plan
-from paratope.pipelines.tasks import Answers
+from paratope.pipelines.tasks.predictions import Predictions
 from paratope.pipelines.tasks.table import SplitId
 from paratope.records import Evidence, Metrics, SearchRecord, Trial, Winner
 from paratope.tracking.store import StudyStore
 
-_NO_PORTRAIT = Portrait({}, None, {})
+_NO_SNAPSHOT = Snapshot({}, None, {})
 
 
 class Scorer:
@@ -39,7 +39,7 @@ class Scorer:
         """A finished trial's metrics, its evidence, and why it is trivial if it is."""
         answers = self._answers(self.splits, results)
         metrics = self.means(results) | self._task.pooled(self._table, answers)
-        evidence = self._evidence(results, answers, results[0].portrait or _NO_PORTRAIT)
+        evidence = self._evidence(results, answers, results[0].snapshot or _NO_SNAPSHOT)
         return metrics, evidence, self._task.triviality(answers)
 
     def winner(
@@ -49,21 +49,21 @@ class Scorer:
         tested = outer | {
             s: result for s, result in zip(self.winner_splits, results, strict=True) if s.purpose == "test"
         }
-        portrait = results[-1].portrait or _NO_PORTRAIT
+        snapshot = results[-1].snapshot or _NO_SNAPSHOT
         metrics: Metrics = {}
         interval = None
         evidence = Evidence(
             fold_metrics={},
             confusion=None,
             predictions=b"",
-            detectors=portrait.detectors,
-            description=portrait.description,
+            detectors=snapshot.detectors,
+            description=snapshot.description,
         )
         if tested:
             answers = self._answers(list(tested), list(tested.values()))
             pooled, interval = self._task.test(self._table, answers, self._score_name)
             metrics = self.means(list(tested.values())) | pooled
-            evidence = self._evidence(list(tested.values()), answers, portrait)
+            evidence = self._evidence(list(tested.values()), answers, snapshot)
         winner = Winner(
             search=self._search.id,
             trial=best.number,
@@ -74,7 +74,7 @@ class Scorer:
             test_interval=interval,
             test_metrics=metrics,
         )
-        return winner, evidence, portrait.model_files
+        return winner, evidence, snapshot.member
 
     def outer_results(self, store: StudyStore) -> dict[SplitId, Result]:
         """Empty unless every outer fold has a winner: a score from some of them would be a biased one."""
@@ -84,19 +84,21 @@ class Scorer:
                 return {}
             evidence = store.winner_evidence(winner)
             metrics = {name: values[0] for name, values in evidence.fold_metrics.items()}
-            results[SplitId("test", outer.outer_fold)] = Result(metrics, unpack_codes(evidence.predictions), None)
+            split = SplitId("test", outer.outer_fold)
+            predictions = Predictions(self._table.splits[split].scored, unpack_codes(evidence.predictions))
+            results[split] = Result(metrics, predictions, None)
         return results
 
-    def _answers(self, splits: list[SplitId], results: list[Result]) -> Answers:
-        return Answers([self._table.splits[split].scored for split in splits], [result.codes for result in results])
+    def _answers(self, splits: list[SplitId], results: list[Result]) -> list[Predictions]:
+        return [result.predictions for result in results]
 
-    def _evidence(self, results: list[Result], answers: Answers, portrait: Portrait) -> Evidence:
+    def _evidence(self, results: list[Result], answers: list[Predictions], snapshot: Snapshot) -> Evidence:
         return Evidence(
             fold_metrics=_by_metric(results),
             confusion=self._task.confusion(self._table, answers),
-            predictions=pack_codes(answers.all_codes),
-            detectors=portrait.detectors,
-            description=portrait.description | self._task.details(answers),
+            predictions=pack_codes(Predictions.join(answers).labels),
+            detectors=snapshot.detectors,
+            description=snapshot.description | self._task.details(answers),
         )
 
 

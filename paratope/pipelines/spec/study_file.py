@@ -21,6 +21,7 @@ _MOST_VALUES = 200_000  # YAML's aliases let a small file stand for billions
 
 Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v), AfterValidator(checked_name)]
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Label = Annotated[str, BeforeValidator(str)]
 Seconds = Annotated[float, Field(gt=0)]
 TaskName = Literal["classification", "clustering", "novelty", "selection"]
 
@@ -29,6 +30,14 @@ class DataSection(Section):
     source: Any
     name: Name | None = None
     normal: str | int | bool | None = None
+    positive: str | int | float | bool | None = None
+    weight: str | None = None
+    test: Any = None
+    """A file or a DataFrame of test rows."""
+    fingerprint: str | None = None
+    """What the table's must be. A workspace that has that table needs no source."""
+    held_out: str | None = None
+    """For parameters that were tuned on this table: the digest of the test rows that they never saw, or `none`."""
     options: ReadOptions
 
     @model_validator(mode="before")
@@ -37,9 +46,10 @@ class DataSection(Section):
         given = dict(written) if isinstance(written, Mapping) else {"source": written}
         names = [field.name for field in dataclasses.fields(ReadOptions)]
         options = {name: given.pop(name) for name in names if name in given}
-        if unknown := given.keys() - {"source", "name", "normal"}:
+        own = [name for name in cls.model_fields if name != "options"]
+        if unknown := given.keys() - set(own):
             key = str(min(unknown, key=str))
-            raise ValueError(f"unknown key {key!r}. {suggestion(key, ['source', 'name', 'normal', *names])}")
+            raise ValueError(f"unknown key {key!r}. {suggestion(key, [*own, *names])}")
         return given | {"options": options}
 
 
@@ -58,15 +68,17 @@ class SearchSection(Section):
 
 
 class ValidationSection(Section):
-    method: Literal["kfold", "holdout", "bootstrap"] = "kfold"
+    method: Literal["kfold", "holdout", "bootstrap", "time", "column"] = "kfold"
     folds: int = Field(default=10, ge=2, le=10_000)
     repeats: int = Field(default=1, ge=1, le=1000)
     fraction: float = Field(default=0.25, gt=0, lt=1)
     group: str | None = None
+    order: str | None = None
+    column: str | None = None
 
 
 class TestSection(Section):
-    method: Literal["holdout", "nested", "none"] = "holdout"
+    method: Literal["auto", "holdout", "nested", "none"] = "holdout"
     fraction: float = Field(default=0.2, gt=0, lt=1)
     folds: int = Field(default=5, ge=2, le=100)
 
@@ -74,6 +86,12 @@ class TestSection(Section):
     @classmethod
     def _method_alone(cls, written: Any) -> Any:
         return written if isinstance(written, Mapping) else {"method": written or "none"}
+
+
+class DecisionSection(Section):
+    min_recall: Annotated[float, Field(gt=0, le=1)] | None = None
+    costs: dict[Label, dict[Label, Annotated[float, Field(ge=0)]]] = Field(default_factory=dict)
+    """By true class, then by the class that is predicted."""
 
 
 class ClusterSection(Section):
@@ -108,6 +126,8 @@ class StudyFile(Section):
     search: SearchSection = Field(default_factory=SearchSection)
     validation: ValidationSection = Field(default_factory=ValidationSection)
     test: TestSection = Field(default_factory=TestSection)
+    decision: Literal["auto", "none"] | DecisionSection = "auto"
+    ensemble: bool = True
     cluster: ClusterSection = Field(default_factory=ClusterSection)
     python_path: Names = Field(default_factory=list)
 

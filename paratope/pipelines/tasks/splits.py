@@ -20,6 +20,8 @@ class Split:
     train: Rows
     scored: Rows
     seed: int
+    fit: int | None = None
+    """The same for splits that have the same training rows and seed, so that one fit can serve them all."""
 
 
 def derived_seed(*parts: int) -> int:

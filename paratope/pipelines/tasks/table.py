@@ -40,6 +40,11 @@ class Table:
     splits: dict[SplitId, Split] = field(default_factory=dict)
     missing_values: list[str] = field(default_factory=list)
     """What the user declared to mean a missing cell. A model reads new files alike."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """What was learnt of the file's notation. A model reads new files alike."""
+    weights: NDArray[np.float64] | None = None
+    order: Rows | None = None
+    """Each row's rank in time, where the validation follows it."""
     _inputs: dict[tuple[SplitId, str | None], Inputs] = field(default_factory=dict)
 
     def split_ids(self, purpose: str, outer_fold: int | None) -> list[SplitId]:

@@ -9,7 +9,7 @@ from tests.pipelines.support import refused, saved, study
 
 @pytest.fixture(autouse=True)
 def no_ray(monkeypatch, tmp_path):
-    monkeypatch.setattr(launch, "reach_ray", lambda *_: pytest.fail("Ray was started"))
+    monkeypatch.setattr(launch, "open_executor", lambda *_, **__: pytest.fail("Ray was started"))
     monkeypatch.chdir(tmp_path)
     (tmp_path / "one.csv").write_text("x,class\n" + "".join(f"{n * n % 7}.5,a\n" for n in range(20)))
     (tmp_path / "few.csv").write_text("x,class\n1.5,a\n2.5,b\n0.5,a\n7.5,b\n")
