@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from paratope.algorithms.evolution import Encoding, Genomes, Pace, Problem
 from paratope.algorithms.genetic_airs.seeding import Seeding, move_to_centres
-from paratope.algorithms.shared.compiled import Cube, OutVector, Single, kernel
+from paratope.algorithms.shared.compiled import Cube, OutVector, Single, Vector, kernel
 from paratope.algorithms.shared.simd import BLOCK
 from paratope.algorithms.shared.streams import Stream
 from paratope.algorithms.shared.tile import Floats, nearest_squared
@@ -24,6 +24,7 @@ class Covering(Problem):
     """A genome is the coordinates of one class's detectors."""
 
     rows: NDArray[np.float64]
+    weights: NDArray[np.float64]
     blocks: Floats
     count: int
     objective: CoveringObjective
@@ -41,7 +42,7 @@ class Covering(Problem):
 
     def evaluate(self, genomes: Genomes) -> NDArray[np.float64]:
         fitness, objective = np.empty(len(genomes)), _OBJECTIVES.index(self.objective)
-        _sum_errors(self.blocks, len(self.rows), self._detectors(genomes), objective, self.emax, fitness)
+        _sum_errors(self.blocks, self.weights, self._detectors(genomes), objective, self.emax, fitness)
         return fitness
 
     def _detectors(self, genomes: Genomes) -> Floats:
@@ -51,13 +52,14 @@ class Covering(Problem):
 @kernel(fastmath=True)
 def _sum_errors(
     blocks: Cube[np.float32],
-    n_rows: int,
+    weights: Vector[np.float64],
     genomes: Cube[np.float32],
     objective: int,
     emax: Single,
     fitness: OutVector[np.float64],
 ) -> None:
     halves, squared = np.empty(genomes.shape[1], np.float32), np.empty(len(blocks) * BLOCK, np.float32)
+    n_rows = len(weights)
     scale, zero = np.float32(1 / genomes.shape[2]), np.float32(0)
     for i in range(len(genomes)):
         nearest_squared(blocks, n_rows, genomes[i], halves, squared)
@@ -65,9 +67,9 @@ def _sum_errors(
         for row in range(n_rows):
             distance = np.sqrt(squared[row] * scale)
             if objective == _HINGE:
-                total += max(distance - emax, zero)
+                total += weights[row] * max(distance - emax, zero)
             elif objective == _THRESHOLD:
-                total += zero if distance < emax else distance
+                total += weights[row] * (zero if distance < emax else distance)
             else:
-                total += distance > emax
+                total += weights[row] * (distance > emax)
         fitness[i] = total

@@ -35,10 +35,11 @@ class Examples(NamedTuple):
     frame: Frame
     rows: Floats
     classes: NDArray[np.int64]
-    class_weights: Floats
+    weights: Floats
+    """Of each row, with a mean of 1."""
 
     def part(self, chosen: Any) -> Self:
-        return self._replace(rows=self.rows[chosen], classes=self.classes[chosen])
+        return self._replace(rows=self.rows[chosen], classes=self.classes[chosen], weights=self.weights[chosen])
 
 
 class Design(NamedTuple):
@@ -105,19 +106,19 @@ class Discrimination(Problem):
 
     def _loss(self, traits: Floats) -> float:
         repertoire, total = self._repertoire(traits), 0.0
-        _, rows, classes, class_weights = self.examples.part(slice(self.sample_size))
+        _, rows, classes, weights = self.examples.part(slice(self.sample_size))
         for start in range(0, len(rows), BATCH):
             batch = classes[start : start + BATCH]
             scores = repertoire.scores(repertoire.react(rows[start : start + BATCH]))
             scores -= scores.max(axis=0)
             losses = np.log(np.exp(scores).sum(axis=0)) - (self._targets[:, batch] * scores).sum(axis=0)
-            total += float(losses @ class_weights[batch])
+            total += float(losses @ weights[start : start + BATCH])
         roughness = repertoire.roughness(slice(0, None, self._stride)).sum() * self._smoothing
         return total / len(rows) + float(roughness + self._decays @ traits**2) / 2
 
     def _descend(self, traits: Floats, rate: float, rng: np.random.Generator) -> None:
         """Adam's steps, in place, on batches of rows that are each shifted by about `emax`."""
-        frame, rows, classes, class_weights = self.examples
+        frame, rows, classes, weights = self.examples
         size, (low, span) = min(BATCH, len(rows)), self._ranges
         shifts = (rng.random((size + 64, rows.shape[1]), np.float32) - 0.5) * frame.span * (self.emax * 12**0.5)
         momentum, energy = np.zeros_like(traits), np.zeros_like(traits)
@@ -129,7 +130,7 @@ class Discrimination(Problem):
             repertoire, batch = self._repertoire(traits), classes[start : start + size]
             reaction = repertoire.react(rows[start : start + size] + shifts[shift : shift + size])
             errors = softmax(repertoire.scores(reaction)) - self._targets.take(batch, axis=1)
-            errors *= class_weights[batch] / size
+            errors *= weights[start : start + size] / size
             parts, _ = repertoire.gradient(reaction, errors, self._smoothing, slice(first, None, self._stride))
             gradient = np.concatenate(parts, axis=None) + self._decays * traits
             squares = gradient * gradient
@@ -217,8 +218,8 @@ class Discrimination(Problem):
     @functools.cached_property
     def _targets(self) -> Floats:
         """A column for each class: mostly itself, and the rest by how common the classes are."""
-        _, _, classes, class_weights = self.examples
-        shares = np.bincount(classes, minlength=len(class_weights)) * class_weights + 1e-12
+        _, _, classes, weights = self.examples
+        shares = np.bincount(classes, weights, len(self.design.counts)) + 1e-12
         targets = (1 - _LABEL_SMOOTHING) * np.eye(len(shares)) + _LABEL_SMOOTHING * shares[:, None] / shares.sum()
         return targets.astype(np.float32)
 

@@ -11,8 +11,17 @@ from numpy.typing import NDArray
 from pydantic import Field
 from sklearn.utils.class_weight import compute_class_weight
 
-from paratope.algorithms.evolution import Crossover, EvolvingMixin, Mutation, Outcome, PopulationSize, Search, Selection
-from paratope.algorithms.genetic_airs import tuning
+from paratope.algorithms.evolution import (
+    Crossover,
+    EvolvingMixin,
+    Mutation,
+    Outcome,
+    PopulationSize,
+    Search,
+    Selection,
+    evolve,
+)
+from paratope.algorithms.genetic_airs import training, tuning
 from paratope.algorithms.genetic_airs.covering import Covering, CoveringObjective
 from paratope.algorithms.genetic_airs.discriminative import (
     BATCH,
@@ -23,6 +32,7 @@ from paratope.algorithms.genetic_airs.discriminative import (
     one_thread,
     softmax,
 )
+from paratope.algorithms.genetic_airs.folds import Relations
 from paratope.algorithms.genetic_airs.frame import Frame
 from paratope.algorithms.genetic_airs.repertoire import Reaction, Repertoire
 from paratope.algorithms.genetic_airs.seeding import Init, Seeding
@@ -137,6 +147,7 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
     (True, True)
     """
 
+    shapes: Literal["spheres"] = "spheres"
     detectors: Literal["auto"] | Amount = "auto"
     objective: Literal["discriminative", CoveringObjective] = "discriminative"
     emax: Share = 0.03
@@ -175,29 +186,53 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
         if learns_distance and self.objective != "discriminative":
             raise InputError('feature_map, max_features and expansion need objective="discriminative".')
 
-    def prepare(self, X: Any, y: Any) -> list[Search]:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, order: Any = None) -> Self:
+        """Learn from the rows `X` and their labels `y`.
+
+        Where the fit leaves rows out to judge itself, rows with equal `groups` stay together, and with `order`, each
+        row's place in time, the latest are left out.
+        """
+        return self.finish([evolve(search) for search in self.prepare(X, y, sample_weight, groups, order)])
+
+    def prepare(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, order: Any = None) -> list[Search]:
         rows, classes = self._learn_examples(X, y)
         seed = seed_from(self.random_state)
-        order = np.random.default_rng(seed).permutation(len(rows))
-        rows, classes = rows[order], classes[order]
+        weights = training.row_weights(sample_weight, len(rows))
+        chosen = np.random.default_rng(seed).permutation(len(rows))
+        relations = training.relations(groups, order, len(rows), chosen)
+        rows, classes, weights = rows[chosen], classes[chosen], weights[chosen] / weights.mean()
         if self.objective != "discriminative":
-            return self._covering_searches(rows, classes, self.objective, seed)
+            return self._covering_searches(rows, classes, weights, self.objective, seed)
         with one_thread():
-            self._posed = problem = self._discrimination(rows, classes, seed)
+            self._posed = problem = self._discrimination(rows, classes, weights, relations, seed)
         self.detector_classes_ = np.repeat(np.arange(len(self.classes_)), self.design_.counts)
         means = np.array([rows[classes == label].mean(axis=0) for label in range(len(self.classes_))])
         self.detectors_ = means[self.detector_classes_]  # which stand for the columns that `max_features` leaves out
         return [Search(problem, self._encoding(problem.length, problem.detector_genes), self._settings(), seed)]
 
     def _covering_searches(
-        self, rows: NDArray[np.float64], classes: NDArray[np.int64], objective: CoveringObjective, seed: int
+        self,
+        rows: NDArray[np.float64],
+        classes: NDArray[np.int64],
+        weights: NDArray[np.float64],
+        objective: CoveringObjective,
+        seed: int,
     ) -> list[Search]:
         weighted = self._counts(classes, tuning.RICHEST) * self._class_weights(classes)
         counts, steps = np.maximum(weighted.round(), 1).astype(int), 2 if self.refine is True else int(self.refine)
         self.detector_classes_, searches = np.repeat(np.arange(len(counts)), counts), []
         for label, count in enumerate(counts.tolist()):
             own, genes = rows[classes == label][: self.sample_size], count * rows.shape[1]
-            problem = Covering(own, pack(own), count, objective, self.emax, self._seeding, steps)
+            problem = Covering(
+                own,
+                weights[classes == label][: self.sample_size],
+                pack(own),
+                count,
+                objective,
+                self.emax,
+                self._seeding,
+                steps,
+            )
             searches.append(Search(problem, self._encoding(genes, genes), self._settings(), seed, label))
         return searches
 
@@ -272,13 +307,22 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
             raise InputError("class_weight is 0 for every class.")
         return weights / weights[classes].mean()
 
-    def _discrimination(self, rows: NDArray[np.float64], classes: NDArray[np.int64], seed: int) -> Discrimination:
+    def _discrimination(
+        self,
+        rows: NDArray[np.float64],
+        classes: NDArray[np.int64],
+        weights: NDArray[np.float64],
+        relations: Relations,
+        seed: int,
+    ) -> Discrimination:
         given = {name: value for name in Design._fields[1:] if (value := getattr(self, name)) is not None}
         designs = [Design(self._counts(classes, c.richness), *c[1:])._replace(**given) for c in tuning.CANDIDATES]
         lineage = min(max(5 * math.sqrt(len(rows)), 100), 2000)  # steps from the first individual to the last
         frame = Frame.of(rows, len(self.preprocessor_.low_), self.ranking)
         problem = Discrimination(
-            examples=Examples(frame, frame.place(rows), classes, self._class_weights(classes).astype(np.float32)),
+            examples=Examples(
+                frame, frame.place(rows), classes, (weights * self._class_weights(classes)[classes]).astype(np.float32)
+            ),
             design=designs[0],
             feature_map=self._feature_map(frame),
             expansion=self.expansion,
@@ -294,7 +338,7 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
             examples = problem.examples._replace(frame=frame, rows=frame.place(rows))
             problem = replace(problem, examples=examples, feature_map=self._feature_map(frame))
         self.design_, self.confidence_ = tuning.choose(
-            problem, list(dict.fromkeys(designs)), max(int(lineage / 3), 50), seed
+            problem, list(dict.fromkeys(designs)), relations, max(int(lineage / 3), 50), seed
         )
         return replace(problem, design=self.design_)
 

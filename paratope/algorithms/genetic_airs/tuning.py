@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paratope.algorithms.genetic_airs.discriminative import BATCH, Design, Discrimination, softmax
+from paratope.algorithms.genetic_airs.folds import Relations
 from paratope.algorithms.shared.detectors import class_quotas
 
 MOST_DETECTORS = 1024
@@ -42,34 +43,37 @@ def automatic_counts(classes: NDArray[np.int64], richness: float) -> tuple[int, 
     return tuple(np.minimum(most, np.ceil(richness * np.sqrt(np.bincount(classes))).astype(int)).tolist())
 
 
-def choose(problem: Discrimination, designs: list[Design], steps: int, seed: int) -> tuple[Design, float]:
+def choose(
+    problem: Discrimination, designs: list[Design], relations: Relations, steps: int, seed: int
+) -> tuple[Design, float]:
     """The design whose pilots have the least Brier score on held-out rows, and the confidence that suits it.
 
     The first wins unless another beats it by a standard error.
     """
-    classes, class_weights = problem.examples.classes, problem.examples.class_weights
-    if len(designs) == 1 or len(classes) < 10 * _FOLDS or len(class_weights) == 1:
+    classes, n_classes = problem.examples.classes, len(designs[0].counts)
+    folds = _held_out(classes, relations)
+    if len(designs) == 1 or len(classes) < 10 * _FOLDS or n_classes == 1 or not folds:
         return designs[0], USUAL_CONFIDENCE
-    folds = _held_out(classes)
-    held = classes[np.concatenate(folds)]
-    truth, errors, confidences = held == np.arange(len(class_weights))[:, None], [], []
+    _, _, held, weights = problem.examples.part(np.concatenate(folds))
+    truth, errors, confidences = held == np.arange(n_classes)[:, None], [], []
     for design in designs:
         scores = np.hstack([_scores(replace(problem, design=design), fold, steps, seed) for fold in folds])
         shares = [softmax(scores * np.float32(confidence)) for confidence in _CONFIDENCES]
-        by_confidence = np.array([np.square(share - truth).sum(axis=0) for share in shares]) * class_weights[held]
+        by_confidence = np.array([np.square(share - truth).sum(axis=0) for share in shares]) * weights
         errors.append(by_confidence[by_confidence.sum(axis=1).argmin()])
-        confidences.append(_CONFIDENCES[np.argmax([np.log(s.T[truth.T]) @ class_weights[held] for s in shares])])
+        confidences.append(_CONFIDENCES[np.argmax([np.log(s.T[truth.T]) @ weights for s in shares])])
     gains = errors[0] - np.array(errors)
     best = np.argmax(gains.mean(axis=1) - gains.std(axis=1) / np.sqrt(len(held)))
     return designs[best], float(confidences[best])
 
 
-def _held_out(classes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+def _held_out(classes: NDArray[np.int64], relations: Relations) -> list[NDArray[np.int64]]:
     """Stratified folds, or on large data one sample."""
-    if len(classes) > _FOLDS * BATCH:
+    if len(classes) <= _FOLDS * BATCH:
+        return relations.folds(classes, _FOLDS)
+    if relations.groups is None and relations.order is None:
         return [np.arange(min(len(classes) // _FOLDS, _MOST_HELD_OUT))]
-    order = np.argsort(classes, kind="stable")
-    return [order[fold::_FOLDS] for fold in range(_FOLDS)]
+    return relations.folds(classes, max(_FOLDS, len(classes) // _MOST_HELD_OUT))[:1]
 
 
 def _scores(problem: Discrimination, fold: NDArray[np.int64], steps: int, seed: int) -> NDArray[np.float32]:
