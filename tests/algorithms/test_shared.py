@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numba.core.codegen import get_host_cpu_features
+from llvmlite.binding import get_host_cpu_features
 from scipy.spatial.distance import cdist
 
 from paratope.algorithms.shared.detectors import class_quotas
@@ -61,7 +61,7 @@ def test_neighbours_equal_a_float64_sort(metric, spacing, seed, n_rows, n_detect
 
 
 def test_the_tile_is_right_on_avx2(tmp_path):
-    if "+avx2" not in get_host_cpu_features():
+    if not get_host_cpu_features().get("avx2"):
         pytest.skip("this CPU has no AVX2")
     target = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma", "NUMBA_CACHE_DIR": str(tmp_path)}
     command = [

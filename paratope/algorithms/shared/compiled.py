@@ -13,14 +13,12 @@ import functools
 import hashlib
 import inspect
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
 from filelock import FileLock
-from numba.core.caching import FunctionCache
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -71,42 +69,47 @@ def compile_kernels() -> None:
 def _compile(function: Callable[..., Any], options: dict[str, Any]) -> Callable[..., Any]:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
-    dispatcher = numba.njit(nogil=True, **{"error_model": "numpy", **options})(function)
-    lock: AbstractContextManager[Any]
+    options = {"nogil": True, "error_model": "numpy", **options}
+    # numba watches a kernel's own file only, but keeps a cache for each name: so the name stands for the callees too.
+    function.__qualname__ = f"{function.__name__}_{_source_digest(function)}"
     try:
-        dispatcher._cache = _CalleeAwareCache(function)
-        # Workers that start together would race to write the cache; this way one compiles and the rest load.
-        lock = FileLock(Path(dispatcher._cache.cache_path, f"{function.__name__}.lock"))
+        dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No writable folder anywhere: compile in every process.
-        lock = nullcontext()
-    with lock:
+        return numba.njit(signature, **options)(function)
+    # Workers that start together would race to write the cache; this way one compiles and the rest load.
+    with FileLock(Path(dispatcher.stats.cache_path, f"{function.__name__}.lock")):
         dispatcher.compile(signature)
     dispatcher.disable_compile()
     return dispatcher
 
 
 def _numba_type(hint: Any) -> Any:
-    if hasattr(hint, "_fields"):
-        return numba.types.BaseTuple.from_types([_numba_type(field) for field in get_type_hints(hint).values()], hint)
-    if hint == Single or get_origin(hint) is not Annotated:
-        return numba.float32 if hint == Single else numba.from_dtype(np.dtype(hint))
-    array, layout = get_args(hint)
-    (element,) = get_args(get_args(array)[1])
-    return numba.types.Array(numba.from_dtype(np.dtype(element)), layout.dimensions, "C", readonly=layout.readonly)
+    if hint == Single:
+        return numba.float32
+    if get_origin(hint) is Annotated:
+        array, layout = get_args(hint)
+        _, dtype = get_args(array)
+        (element,) = get_args(dtype)
+        return numba.types.Array(_numba_type(element), layout.dimensions, "C", readonly=layout.readonly)
+    if issubclass(hint, tuple):
+        fields = [_numba_type(field) for field in get_type_hints(hint).values()]
+        return numba.types.BaseTuple.from_types(fields, hint)
+    return numba.from_dtype(np.dtype(hint))
 
 
-class _CalleeAwareCache(FunctionCache):
-    """numba's cache watches the kernel's own file only; this one also watches the files of what it may call."""
-
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        sources = b"".join(Path(file).read_bytes() for file in sorted(_callee_files(self._py_func, set())))
-        return (*super()._index_key(signature, codegen), hashlib.sha256(sources).hexdigest())
+def _source_digest(function: Callable[..., Any]) -> str:
+    """A hash of the function's file, and of the files of all that it may call."""
+    files = _callee_files(function, set())
+    sources = sorted(Path(file).read_bytes() for file in files)
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
 
 
 def _callee_files(function: Callable[..., Any], files: set[str]) -> set[str]:
-    if (file := inspect.getfile(function)) not in files:
+    file = inspect.getfile(function)
+    if file not in files:
         files.add(file)
         for value in list(function.__globals__.values()):
-            if type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):
-                _callee_files(value.__wrapped__, files)
+            callee = inspect.unwrap(value) if type(value).__module__.startswith("numba.") else None
+            if inspect.isfunction(callee):  # It was an @njit or an @intrinsic.
+                _callee_files(callee, files)
     return files

@@ -6,16 +6,17 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 
 def _tile_shape() -> tuple[int, int]:
     """Lanes in a vector, and vectors in a block. A tile needs 6 registers for each vector, and one more."""
-    chosen = numba.config.CPU_FEATURES
-    features = (get_host_cpu_features() if chosen is None else chosen).split(",")
+    target = numba.config.CPU_FEATURES
+    if target is None:
+        target = binding.get_host_cpu_features().flatten()
+    features = target.split(",")
     if "+avx512f" in features:
         return 16, 4
     if "+avx" in features:
@@ -47,7 +48,8 @@ class _Emitter:
     def emit(self, loop: Callable[["_Emitter", range], None]) -> None:
         """A loop for each number of vectors, so that the last block of rows costs no more than it holds."""
         b = self.builder
-        needed = b.sdiv(b.add(self.least(self.n_rows, self.index(BLOCK)), self.index(LANES - 1)), self.index(LANES))
+        n_rows = self.least(self.n_rows, self.index(BLOCK))
+        needed = b.sdiv(b.add(n_rows, self.index(LANES - 1)), self.index(LANES))
         for vectors in range(1, VECTORS + 1):
             with b.if_then(b.icmp_signed("==", needed, self.index(vectors))):
                 loop(self, range(vectors))
@@ -60,7 +62,7 @@ class _Emitter:
                 for total, minimum in zip(totals, minima, strict=True):
                     b.store(self.pick("<", total, b.load(minimum)), minimum)
         for v, minimum in zip(vectors, minima, strict=True):
-            b.store(self.distance(b.load(minimum), v), self.pointer(self.out, self.index(v * LANES)), align=4)
+            b.store(self.distance(b.load(minimum), v), self.pointer(self.out, self.index(0), v), align=4)
 
     def keep_ranked(self, vectors: range) -> None:
         """Each tile's keys sink through the sorted ones by minimum and maximum, without a branch."""
@@ -75,10 +77,7 @@ class _Emitter:
             ]
             with cgutils.for_range(b, b.extract_value(self.out.shape, 0)) as place:
                 for v in vectors:
-                    pointer = self.pointer(
-                        self.out, b.add(b.mul(place.index, self.index(BLOCK)), self.index(v * LANES))
-                    )
-                    pointer = b.bitcast(pointer, self.keys.as_pointer())
+                    pointer = b.bitcast(self.pointer(self.out, place.index, v), self.keys.as_pointer())
                     kept = b.load(pointer, typ=self.keys, align=4)
                     for keys in carried:
                         key = b.load(keys[v])
@@ -107,15 +106,16 @@ class _Emitter:
         if not self.euclidean:
             return total
         b = self.builder
-        return self.pick(">", b.fadd(b.fadd(total, total), self.rows(self.n_features, vector)), self.constant(0.0))
+        norms = self.rows(self.n_features, vector)
+        squared = b.fadd(b.fadd(total, total), norms)
+        return self.pick(">", squared, self.constant(0.0))
 
     def key(self, total: Any, vector: int, detector: Any) -> Any:
         b = self.builder
         number = b.select(b.icmp_signed("<", detector, self.n_detectors), detector, self.index(NO_KEY))
-        bits = b.and_(
-            b.bitcast(self.distance(total, vector), self.keys), self.keys([NO_KEY & -KEYED_DETECTORS] * LANES)
-        )
-        return b.or_(bits, self.broadcast(b.trunc(number, self.keys.element)))
+        bits = b.bitcast(self.distance(total, vector), self.keys)
+        high_bits = b.and_(bits, self.keys([NO_KEY & -KEYED_DETECTORS] * LANES))
+        return b.or_(high_bits, self.broadcast(b.trunc(number, self.keys.element)))
 
     def step(self, total: Any, row: Any, value: Any) -> Any:
         b = self.builder
@@ -126,20 +126,21 @@ class _Emitter:
         return b.fadd(total, b.call(absolute, [b.fsub(row, value)]))
 
     def rows(self, feature: Any, vector: int) -> Any:
-        offset = self.builder.add(self.builder.mul(feature, self.index(BLOCK)), self.index(vector * LANES))
-        return self.builder.load(self.pointer(self.block, offset), typ=self.vector, align=4)
+        return self.builder.load(self.pointer(self.block, feature, vector), typ=self.vector, align=4)
 
     def element(self, array: Any, offset: Any) -> Any:
         return self.broadcast(self.builder.load(self.builder.gep(array.data, [offset])))
 
     def broadcast(self, value: Any) -> Any:
-        single = self.builder.insert_element(
-            ir.VectorType(value.type, LANES)(ir.Undefined), value, self.keys.element(0)
-        )
+        empty = ir.VectorType(value.type, LANES)(ir.Undefined)
+        single = self.builder.insert_element(empty, value, self.keys.element(0))
         return self.builder.shuffle_vector(single, single, self.keys(None))
 
-    def pointer(self, array: Any, offset: Any) -> Any:
-        return self.builder.bitcast(self.builder.gep(array.data, [offset]), self.vector.as_pointer())
+    def pointer(self, array: Any, line: Any, vector: int) -> Any:
+        """To one vector of a line of `BLOCK` numbers."""
+        b = self.builder
+        offset = b.add(b.mul(line, self.index(BLOCK)), self.index(vector * LANES))
+        return b.bitcast(b.gep(array.data, [offset]), self.vector.as_pointer())
 
     def constant(self, value: float) -> Any:
         return self.vector([value] * LANES)
