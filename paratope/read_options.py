@@ -30,10 +30,14 @@ class ReadOptions:
     """What separates the columns: one character, tab or space."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """Whether the day or the month comes first in a date such as 01/02/2024."""
     header: bool | None = None
     """Whether the table starts with a row of column names."""
     skip_rows: int | None = None
     """The number of lines above the table."""
+    skip_footer: int | None = None
+    """The number of lines of notes under the table, not counting empty ones."""
     sheet: str | int | None = None
     """The sheet of a workbook: its name, or its number from 1."""
 

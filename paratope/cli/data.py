@@ -9,12 +9,13 @@ from cyclopts import App, Parameter
 
 from paratope import workspace as places
 from paratope.cli.common import AsJson, Reading, Workspace, console, errors, print_table
+from paratope.errors import InputError
 from paratope.read_options import DEFAULT_OPTIONS
 
 if TYPE_CHECKING:
     from paratope.datasets import Dataset, DatasetStore
 
-app = App(name="data", help="Add, list and inspect data sets.")
+app = App(name="data", help="Add, list, inspect and delete data sets.")
 
 _MOST_SHOWN = 40
 
@@ -50,13 +51,18 @@ def add(
 @app.command(name="list")
 def list_all(*, workspace: Workspace = places.DEFAULT_WORKSPACE, as_json: AsJson = False) -> None:
     """List the stored data sets."""
-    datasets = _store(workspace).list()
+    store, datasets = _store(workspace), []
+    for name in store.names():
+        try:
+            datasets.append(store.get(name))
+        except InputError as error:
+            errors.print(str(error))
     if as_json:
         print(json.dumps([asdict(dataset) for dataset in datasets], default=str, indent=2))
     elif datasets:
         rows = [(d.name, f"{d.rows:,}", len(d.features), d.target or "", len(d.classes)) for d in datasets]
         print_table(["name", "rows", "features", "target", "classes"], rows)
-    else:
+    elif not store.names():
         console.print("There are no data sets yet. Add one with: paratope data add FILE")
 
 
@@ -72,6 +78,40 @@ def show(name: str, *, workspace: Workspace = places.DEFAULT_WORKSPACE, as_json:
     _print(_store(workspace).get(name), as_json)
 
 
+@app.command
+def delete(
+    name: str, *, yes: Annotated[bool, Parameter(negative="")] = False, workspace: Workspace = places.DEFAULT_WORKSPACE
+) -> None:
+    """Delete a stored data set, unless a study uses it. Your own file stays.
+
+    Parameters
+    ----------
+    name
+        The name that it was added under.
+    yes
+        Do not ask first.
+    """
+    from paratope.pipelines.results.status import files_in_use
+
+    store, used = _store(workspace), files_in_use(workspace)
+    files = store.files_of(name)
+    if files and (studies := used.get(files[0])):
+        raise InputError(f"Data set {name!r} is kept, because studies use it: {', '.join(studies)}. Delete them first.")
+    if not yes:
+        _confirm(f"Delete the data set {name!r}?")
+    store.delete(name, spared=used)
+    console.print(f"Deleted the data set {name!r}.")
+
+
+def _confirm(question: str) -> None:
+    try:
+        answer = console.input(f"{question} [y/N] ", markup=False)
+    except EOFError:
+        answer = ""
+    if answer.strip().lower() not in ("y", "yes"):
+        raise InputError("Nothing was deleted. --yes deletes without asking.")
+
+
 def _store(workspace: Path) -> "DatasetStore":
     from paratope.datasets import DatasetStore
 
@@ -82,13 +122,14 @@ def _print(dataset: "Dataset", as_json: bool) -> None:
     if as_json:
         print(json.dumps(asdict(dataset), default=str, indent=2))
         return
-    text = set(dataset.text_features)
+    types = dict.fromkeys(dataset.text_features, "text") | dataset.time_features
+    times = f", {len(dataset.time_features):,} of dates or durations" if dataset.time_features else ""
     console.print(
         f"{dataset.name}: {dataset.rows:,} rows, {len(dataset.features):,} features "
-        f"({len(dataset.features) - len(text):,} numeric, {len(text):,} text), "
+        f"({len(dataset.features) - len(types):,} numeric, {len(dataset.text_features):,} text{times}), "
         f"{sum(dataset.missing_cells.values()):,} missing cells, {dataset.duplicates:,} duplicate rows"
     )
-    features = [(f, "text" if f in text else "numbers", dataset.missing_cells.get(f, 0)) for f in dataset.features]
+    features = [(name, types.get(name, "numbers"), dataset.missing_cells.get(name, 0)) for name in dataset.features]
     _print_some(["feature", "type", "missing"], features)
     if dataset.target is not None:
         console.print(f"Target: {dataset.target}, with {len(dataset.classes):,} classes")

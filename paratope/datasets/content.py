@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from paratope.datasets.columns import Column
+from paratope.values import Column
 
 
 def fingerprint(columns: dict[str, Column], target: str | None) -> str:
@@ -37,7 +37,7 @@ def _digest(column: Column) -> list[object]:
 def _words(column: Column) -> np.ndarray:
     """64 bits for each cell, equal for equal cells."""
     values = column.codes if isinstance(column, pd.Categorical) else column
-    if values.dtype.kind != "f":
+    if values.dtype.kind != "f":  # whole numbers, codes, or microseconds
         return np.ascontiguousarray(values, np.int64).view(np.uint64)
     values = values + 0.0  # makes -0.0 into 0.0
     values[np.isnan(values)] = np.inf  # NaN has many bit patterns, and no cell is infinite

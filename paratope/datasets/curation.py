@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from paratope.datasets.columns import Column, narrowed, read_columns
+from paratope.datasets.columns import WAYS_OUT, first_damaged_number, read_columns
 from paratope.datasets.labels import choose_target, read_labels, rows_of_classes, typed_labels
-from paratope.datasets.leaks import deciding_groups, why_left_out
+from paratope.datasets.leaks import IDENTIFIES_ROWS, deciding_groups, names_rows, why_left_out
 from paratope.datasets.raw import RawTable
+from paratope.datasets.schema import Reading
 from paratope.errors import InputError
 from paratope.read_options import ReadOptions
+from paratope.values import Column, type_of
+from paratope.values.numbers import narrowed
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,16 @@ class Curated:
     """The columns that were left out unasked, which `keep` brings back."""
     left_out: dict[str, str]
     """The reason for each column that is not in `columns`."""
+    reading: Reading
+    notes: list[str]
 
 
 def curate(raw: RawTable, options: ReadOptions, need_target: bool) -> Curated:
-    """Choose the target, the rows and the features. Remarks for the user are added to `raw.notes`."""
-    left_out = dict.fromkeys(raw.find_all(options.drop), "it was dropped")
+    """Choose the target, the rows and the features."""
     kept = set(raw.find_all(options.keep))
+    unused = raw.declared_unused - kept - set(raw.find_all([options.target] if options.target else []))
+    left_out = {name: "the file does not declare it an input" for name in raw.columns if name in unused}
+    left_out |= dict.fromkeys(raw.find_all(options.drop), "it was dropped")
     names = [name for name in raw.columns if name not in left_out]
     if not names:
         raise InputError(f"Every column of {raw.source} is dropped.")
@@ -36,18 +43,10 @@ def curate(raw: RawTable, options: ReadOptions, need_target: bool) -> Curated:
     columns = read_columns(raw, (name for name in names if name != target), options)
 
     # Leaks are judged on all classes: an honest feature may well separate two of them perfectly.
-    set_aside = {}
-    if not (raw.settled and target == raw.declared_target):
-        for name in list(columns):
-            if name in kept:
-                continue
-            if reason := why_left_out(name, columns[name], labels):
-                set_aside[name], left_out[name] = columns.pop(name), reason
-                raw.notes.append(f"Column {name!r} is left out because {reason}; --keep brings it back.")
-            elif deciding_groups(columns[name], labels):
-                raw.notes.append(
-                    f"Column {name!r} alone decides the label. If it is derived from the label, --drop it."
-                )
+    is_judged = not (raw.settled and target == raw.declared_target)
+    leaks = _find_leaks(raw, columns.keys() - kept, columns, labels, options) if is_judged else {}
+    set_aside = {name: columns.pop(name) for name in leaks}
+    raw.refuse_repeats([*columns, *([target] if target else [])])
     if not columns:
         raise InputError(" ".join([f"{raw.source} has no feature columns.", *raw.notes[-3:]]))
 
@@ -55,14 +54,57 @@ def curate(raw: RawTable, options: ReadOptions, need_target: bool) -> Curated:
         if labels is None:
             raise InputError(f"{raw.source} has no target to pick classes from. Name it with --target.")
         rows = rows_of_classes(labels, options, raw.source)
-        labels, columns, set_aside = (
-            labels[rows].remove_unused_categories(),
-            _take(columns, rows),
-            _take(set_aside, rows),
-        )
+        labels = labels[rows].remove_unused_categories()
+        columns, set_aside = _take(columns, rows), _take(set_aside, rows)
     if target is not None and labels is not None:
         columns[target] = typed_labels(labels)
-    return Curated({name: columns[name] for name in names if name in columns}, target, set_aside, left_out)
+    reading = _reading(raw, options, target, labels, leaks)
+    in_order = {name: columns[name] for name in names if name in columns}
+    return Curated(in_order, target, set_aside, left_out | leaks, reading, raw.notes)
+
+
+def _reading(
+    raw: RawTable, options: ReadOptions, target: str | None, labels: pd.Categorical | None, leaks: dict[str, str]
+) -> Reading:
+    reading = Reading(
+        missing=[str(value) for value in options.missing],
+        identifiers=[name for name in raw.columns if leaks.get(name) == IDENTIFIES_ROWS],
+        layout=list(raw.columns),
+    )
+    if decimal := options.decimal or raw.decimal:
+        reading["decimal"] = decimal
+    if date_order := options.date_order or raw.date_order:
+        reading["date_order"] = date_order
+    if target is not None and labels is not None:
+        reading["target"], reading["classes"] = target, list(labels.categories)
+    return reading
+
+
+def _find_leaks(
+    raw: RawTable, judged: set[str], columns: dict[str, Column], labels: pd.Categorical | None, options: ReadOptions
+) -> dict[str, str]:
+    """The reason for each of the judged columns that must not be a feature."""
+    leaks, text = {}, {*raw.declared_text, *raw.find_all(options.text)}
+    for name, column in columns.items():
+        if name not in judged:
+            continue
+        reason = why_left_out(name, column, labels)
+        if reason == IDENTIFIES_ROWS and name not in text:
+            _refuse_damaged_numbers(raw, name, column)
+        if reason:
+            leaks[name] = reason
+            raw.notes.append(f"Column {name!r} is left out because {reason}; --keep brings it back.")
+        elif deciding_groups(column, labels):
+            raw.notes.append(f"Column {name!r} alone decides the label. If it is derived from the label, --drop it.")
+    return leaks
+
+
+def _refuse_damaged_numbers(raw: RawTable, name: str, column: Column) -> None:
+    """Measurements that were read as text hardly repeat either, but they are no identifiers."""
+    if not isinstance(column, pd.Categorical) or names_rows(name):
+        return
+    if (row := first_damaged_number(column)) is not None:
+        raise InputError(f"{raw.locate(row, name)}: {column[row][:60]!r} is not a number. {WAYS_OUT}")
 
 
 def _drop_unlabelled(raw: RawTable, labels: pd.Categorical, target: str) -> pd.Categorical:
@@ -81,7 +123,10 @@ def _drop_unlabelled(raw: RawTable, labels: pd.Categorical, target: str) -> pd.C
 
 
 def _take(columns: dict[str, Column], rows: np.ndarray) -> dict[str, Column]:
-    return {
-        name: column[rows].remove_unused_categories() if isinstance(column, pd.Categorical) else narrowed(column[rows])
-        for name, column in columns.items()
-    }
+    return {name: _simplest(column[rows]) for name, column in columns.items()}
+
+
+def _simplest(column: Column) -> Column:
+    if isinstance(column, pd.Categorical):
+        return column.remove_unused_categories()
+    return narrowed(column) if type_of(column) == "numbers" else column

@@ -8,12 +8,13 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from paratope.datasets import limits
-from paratope.datasets.cells import Cells
-from paratope.datasets.columns import cells_of, texts
-from paratope.datasets.notation import MISSING_NUMBERS, is_number, is_word, meaning
+from paratope.datasets.columns import texts
 from paratope.datasets.raw import TARGET_NAMES, RawTable, split_commas
 from paratope.errors import InputError, suggestion
 from paratope.read_options import ReadOptions
+from paratope.values.categories import meaning
+from paratope.values.cells import Cells
+from paratope.values.numbers import MISSING_NUMBERS, is_number, is_word
 
 Label = int | bool | str
 
@@ -53,7 +54,8 @@ def _last_is_evident(raw: RawTable, names: list[str]) -> bool:
 
 
 def _has_few_values(raw: RawTable, name: str) -> bool:
-    cells = cells_of(raw, name, raw.columns[name])
+    with raw.locating(name):
+        cells = Cells.of(raw.columns[name])
     values = cells.spellings.filter(~cells.among(["", "?"]))
     rows = len(cells.codes)
     if not 0 < len(values) <= min(limits.MAX_CLASSES, max(3, rows // 2)):
@@ -66,16 +68,27 @@ def _has_few_values(raw: RawTable, name: str) -> bool:
 
 def read_labels(raw: RawTable, target: str, options: ReadOptions) -> pd.Categorical:
     """The labels as text, missing where a row has none."""
-    cells = cells_of(raw, target, raw.columns[target])
-    count, rows = len(cells.spellings), len(cells.codes)
-    if count > limits.MAX_CLASSES + 1 or (count > max(20, rows / 2) and not raw.settled):
+    with raw.locating(target):
+        cells = Cells.of(raw.columns[target])
+    labels = texts(raw, target, cells, options)
+    if target not in raw.literal or (raw.settled and target != raw.declared_target):
+        labels = _tidied(raw, target, cells, labels, options)
+    elif options.similar_labels == "merge":
+        labels = _merge_similar(raw, target, cells, labels, allowed=True)
+    count, rows = len(set(labels) - {None}), len(cells.codes)
+    if count > limits.MAX_CLASSES or (count > max(20, rows / 2) and not raw.settled):
         raise InputError(
             f"{raw.source}: {target!r} has {count:,} different values in {rows:,} rows, too many for classes "
             f"(at most {limits.MAX_CLASSES:,}, and half the rows). Name another column with --target."
         )
-    labels = texts(raw, cells, options)
-    if raw.settled and target == raw.declared_target:
-        return cells.categorical(labels)
+    return cells.categorical(labels)
+
+
+def _tidied(
+    raw: RawTable, target: str, cells: Cells, labels: list[str | None], options: ReadOptions
+) -> list[str | None]:
+    if len(labels) > 2 * limits.MAX_CLASSES:
+        return labels  # too many in any case
     # Among numbered classes NA is a missing number. "None" and "-" are names that people do give to a class.
     gaps = {label for label in labels if label and label.lower() in set(MISSING_NUMBERS) - {"none", "-"}}
     others = set(labels) - gaps - {None}
@@ -83,8 +96,8 @@ def read_labels(raw: RawTable, target: str, options: ReadOptions) -> pd.Categori
     if numbered and target not in raw.find_all(options.text):
         labels = [None if label in gaps else label for label in labels]
     if options.similar_labels != "keep":
-        labels = _merge_similar(raw, target, cells, labels, options.similar_labels == "merge")
-    return cells.categorical(labels)
+        labels = _merge_similar(raw, target, cells, labels, allowed=options.similar_labels == "merge")
+    return labels
 
 
 def _merge_similar(

@@ -7,17 +7,37 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from paratope.datasets.columns import Column
 from paratope.datasets.raw import numbered
+from paratope.values import Column, type_of
+from paratope.values.cells import Cells
 
 _ID_WORD = re.compile(r"(^|[\W_])(?i:id|uuid|identifier)($|[\W_])|[a-z](Id|ID)$")
 _ROW_NAME = re.compile(
     r"(?i)(row|record|sample|case|patient|subject|specimen|participant|instance|serial|obs|unnamed)?[\W_]*"
     r"(code)?[\W_]*(id|no|nr|num|number|index|idx|0)?\.?"
 )
+_PERSON = re.compile(r"(?i)(full|first|last|patient)?[\W_]*name|key|mrn|barcode|accession")
 _MANY = 20  # values or rows; with fewer, the patterns below also arise by chance
 _HEAD = 2_000  # rows that are enough to clear most columns
+
+
+IDENTIFIES_ROWS = "it identifies rows"
+
+
+def names_rows(name: str) -> bool:
+    """Whether a column's name says that it tells rows or subjects apart."""
+    return bool(_ID_WORD.search(name) or _ROW_NAME.fullmatch(name) or _PERSON.fullmatch(name))
+
+
+def hardly_repeats(column: pa.ChunkedArray) -> bool:
+    """Whether a column that has not been read holds codes or whole numbers that tell its rows apart."""
+    if pa.types.is_nested(column.type) or pa.types.is_floating(column.type) or pa.types.is_temporal(column.type):
+        return False
+    cells = Cells.of(column[:_HEAD])
+    is_code = cells.matching(r"^[^\s.,:]{1,40}$|^\S+\.[a-zA-Z]\w+$")
+    return len(is_code) > max(4, 0.95 * len(cells.codes)) and bool(is_code.all())
 
 
 def why_left_out(name: str, column: Column, labels: pd.Categorical | None) -> str | None:
@@ -26,8 +46,8 @@ def why_left_out(name: str, column: Column, labels: pd.Categorical | None) -> st
     values, classes = _present(column, labels)
     if not len(values):
         return "it is empty"
-    if _identifies_rows(name, values, classes, is_text):
-        return "it identifies rows"
+    if type_of(column) in ("numbers", "text") and _identifies_rows(name, values, classes, is_text):
+        return IDENTIFIES_ROWS
     # The label under other names, or the names of groups (patients, recordings) that each have one label.
     groups = deciding_groups(column, labels)
     if groups and classes is not None and (groups == _distinct(classes) or groups >= _MANY or _ID_WORD.search(name)):

@@ -1,100 +1,70 @@
-"""Reads tables that are not stored: plain ones, and those that must match the features of a model."""
+"""What a model must remember of its training table, to read new rows alike. All of it is JSON."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NotRequired, TypedDict, cast
 
+import numpy as np
 import pandas as pd
 
-from paratope.datasets.columns import Column, read_column, read_columns
-from paratope.datasets.formats import read_file
-from paratope.datasets.formats.typed import from_frame
-from paratope.datasets.notation import meaning
-from paratope.datasets.raw import RawTable, match_name, numbered
-from paratope.errors import InputError
-from paratope.read_options import DEFAULT_OPTIONS, ReadOptions
+from paratope.values import ColumnType, as_numbers, type_of
+from paratope.values.categories import MOST_CATEGORIES, commonest
 
-Schema = dict[str, Any]
-
-_LOST_BY_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"}
+_USUAL_QUANTILES = (0.02, 0.98)
 
 
-def read_table(path: Path | str, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
-    """Every row of a file, and every column that is not dropped. Text columns are categories."""
-    raw = read_file(Path(path), options)
-    dropped = raw.find_all(options.drop)
-    return pd.DataFrame(read_columns(raw, (name for name in raw.columns if name not in dropped), options))
+class Reading(TypedDict, total=False):
+    """How a table was written. What is not known is absent."""
+
+    missing: list[str]
+    """What the user declared to mean a missing cell."""
+    decimal: str
+    date_order: str
+    target: str
+    classes: list[str]
+    identifiers: list[str]
+    """The columns that tell rows or subjects apart."""
+    layout: list[str]
+    """All of the source's columns, in order."""
 
 
-def schema_of(features: pd.DataFrame, missing: Iterable[str] = ()) -> Schema:
-    """What a model must remember of its features, as JSON values. `missing` is `Dataset.missing_values`."""
-    columns: list[dict[str, Any]] = []
-    for name, column in features.items():
-        if pd.api.types.is_numeric_dtype(column):
-            columns.append({"name": name, "type": "numbers"})
-        else:
-            categories = sorted(map(str, column.dropna().unique()))
-            columns.append({"name": name, "type": "text", "categories": categories, "complete": not column.hasnans})
-    return {"columns": columns, "missing": list(missing)}
+class Feature(ColumnType):
+    name: str
+    complete: NotRequired[bool]
+    """Of text: no training row lacked a value."""
+    usual: NotRequired[list[float]]
+    """The range of all but the most extreme training values."""
 
 
-def read_for_model(path: Path | str, schema: Schema, options: ReadOptions = DEFAULT_OPTIONS) -> pd.DataFrame:
-    """A file's rows as the model's features, in the model's order."""
-    raw = read_file(Path(path), options, _names(schema))
-    return pd.DataFrame(_features(raw, schema, options))
+class Schema(Reading):
+    columns: list[Feature]
 
 
-def conform(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """Like `read_for_model`, for a frame. It undoes what `pandas.read_csv` does to text such as true, 01 and None."""
-    frame = pd.DataFrame(frame)
-    raw = from_frame(frame, "The input")
-    if list(frame.columns) == list(range(frame.shape[1])) and not set(_names(schema)) <= set(raw.columns):
-        raw.columns = {numbered(number): column for number, column in enumerate(raw.columns.values(), 1)}
-        raw.has_header = False
-    features = _features(raw, schema, ReadOptions(header=raw.has_header))
-    for entry in schema["columns"]:
-        lost = _LOST_BY_PANDAS.intersection(entry.get("categories", ()))
-        if len(lost) == 1 and entry["complete"]:
-            features[entry["name"]] = pd.Categorical(pd.Series(features[entry["name"]], dtype="str").fillna(*lost))
-    return pd.DataFrame(features, index=frame.index)
+def schema_of(
+    features: pd.DataFrame, reading: Mapping[str, Any], most_categories: int | None = MOST_CATEGORIES
+) -> Schema:
+    """`reading` is the data set's. Of a text column, only the values that preprocessing keeps are listed."""
+    columns = [_feature(str(name), column, most_categories) for name, column in features.items()]
+    return cast(Schema, dict(reading, columns=columns))
 
 
-def _names(schema: Schema) -> list[str]:
-    return [entry["name"] for entry in schema["columns"]]
+def upgraded_schema(schema: Mapping[str, Any]) -> Schema:
+    """A model folder of version 1 knew only the columns and `missing`, which makes a schema as it is."""
+    return cast(Schema, schema)
 
 
-def _features(raw: RawTable, schema: Schema, options: ReadOptions) -> dict[str, Column]:
-    options = replace(options, missing=(*options.missing, *schema["missing"]))
-    features = {}
-    for entry, name in zip(schema["columns"], _matching_columns(raw, _names(schema), options), strict=True):
-        column = read_column(raw, name, raw.columns[name], entry["type"], options)
-        features[entry["name"]] = (
-            _respelled(column, entry["categories"]) if isinstance(column, pd.Categorical) else column
-        )
-    return features
+def names_of(schema: Schema) -> list[str]:
+    return [feature["name"] for feature in schema["columns"]]
 
 
-def _matching_columns(raw: RawTable, wanted: list[str], options: ReadOptions) -> list[str]:
-    """The table's column for each feature."""
-    dropped = raw.find_all(options.drop)
-    available = dict.fromkeys(name for name in raw.columns if name not in dropped)
-    by_position = options.header is False or all(name.startswith(numbered("")) for name in wanted)
-    if not raw.has_header and by_position and len(available) == len(wanted):
-        return list(available)
-    found = {name: match_name(name, available) for name in wanted}
-    if absent := [name for name in wanted if found[name] is None]:
-        listed = ", ".join(map(repr, absent[:10])) + (f" and {len(absent) - 10} more" if len(absent) > 10 else "")
-        hint = "" if raw.has_header else f" It has {len(available)} columns and no row of names."
-        raise InputError(
-            f"{raw.source} lacks {'columns' if absent[1:] else 'a column'} that the model needs: {listed}.{hint}"
-        )
-    return [name for name in found.values() if name is not None]
-
-
-def _respelled(column: pd.Categorical, categories: list[str]) -> pd.Categorical:
-    """Spell values as the training data did, where that differs only in case or in how a number is written."""
-    known = {meaning(category): category for category in categories}
-    exact = set(categories)
-    spellings = {value: value if value in exact else known.get(meaning(value), value) for value in column.categories}
-    return pd.Categorical(pd.Series(column).map(spellings).astype("str"))
+def _feature(name: str, column: pd.Series, most_categories: int | None) -> Feature:
+    kind = type_of(column)
+    if kind == "text":
+        counts = column.value_counts()
+        categories = commonest([str(value) for value in counts.index], counts.tolist(), most_categories)
+        return Feature(name=name, type=kind, categories=sorted(categories), complete=not column.hasnans)
+    numbers = as_numbers(column)
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return Feature(name=name, type=kind)
+    low, *usual, high = np.quantile(numbers, [0, *_USUAL_QUANTILES, 1]).tolist()
+    return Feature(name=name, type=kind, low=low, high=high, usual=usual)

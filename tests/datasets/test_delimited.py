@@ -121,7 +121,7 @@ def test_a_bad_row_is_refused_with_its_line(add, frame, row, message):
         ("a,b,a,class\n1,2,3,x\n", "columns 1 and 3 are both called 'a'"),
         ("1,2\n1,2,3,4,x\n5,6,7,8,y\n2,2,2,2,x\n", "line 1: the row has 2 cells"),
         ("a;class\n1.234;x\n987;y\n", "line 2, column 'a': '1.234' may have a decimal mark"),
-        ("вес,class\n1,здоров\n".encode("cp1251"), "--encoding"),
+        ("вес,class\n1,Ђѓ\n".encode("cp1251"), "--encoding"),
         (gzip.compress(b"a,class\n1,x\n" * 50, mtime=0)[:-9], "Cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "If it is a table"),
     ],

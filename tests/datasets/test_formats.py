@@ -39,7 +39,7 @@ def test_arff_dense_and_sparse(add):
             "leaf size": [1.5, np.nan, 0, 2.5],
             "legs": [4, 2, 6, 0],
             "grade": ["2", "1", "1", "2"],
-            "day": ["2020-01-01", "2020-01-01", "2020-01-02", np.nan],
+            "day": pd.to_datetime(["2020-01-01", "2020-01-01", "2020-01-02", None]).tolist(),
             "kind": ["it's, odd", "None", "it's, odd", "None"],
         },
     )
@@ -87,7 +87,7 @@ def test_parquet_files_and_folders_give_the_same_table_as_csv(add, tmp_path):
 def test_frames_with_mixed_and_nullable_columns(add):
     frame = FRAME.assign(size=[1.5, "?", 3, "4"], wet=FRAME["wet"].astype("boolean")).astype({"class": "Int8"})
     assert add(frame).fingerprint == add(FRAME).fingerprint
-    with pytest.raises(InputError, match="column 'lists' holds"):
+    with pytest.raises(InputError, match="column 'lists': it holds"):
         add(FRAME.assign(lists=[[1]] * 4))
     assert add(FRAME.assign(lists=[[1]] * 4), drop=("lists",)).fingerprint == add(FRAME).fingerprint
 

@@ -11,6 +11,11 @@ from paratope.datasets.formats import typed
 from paratope.errors import InputError
 from paratope.read_options import ReadOptions
 
+
+def listed(store):
+    return [store.get(name) for name in store.names()]
+
+
 TEXT = "id,zip,mass,kind\n" + "".join(f"{n},0{n % 3},{n % 7 / 2},{'abc'[n // 10]}\n" for n in range(30))
 
 
@@ -41,7 +46,7 @@ def test_options_apply_on_top_of_a_stored_set(store, save):
     assert store.add("clinic") == store.add("clinic", ReadOptions(drop=("zip",))) == stored == store.get("clinic")
     subset = store.add("clinic", ReadOptions(classes=("a", "c"), keep=("id",)))
     assert subset.load()["id"].tolist() == [*range(10), *range(20, 30)]
-    assert store.list() == [stored]
+    assert listed(store) == [stored]
 
 
 def test_only_assign_repoints_a_name(store, save):
@@ -49,7 +54,7 @@ def test_only_assign_repoints_a_name(store, save):
     second = store.add(save(TEXT.replace("mass", "size")), name="table")
     store.add(save(TEXT.replace("mass", "size")))
     store.add("iris", ReadOptions(classes=("setosa", "virginica")), name="iris")
-    assert store.list() == [first]
+    assert listed(store) == [first]
     assert store.assign(second) == first
     assert store.get("table") == second
 
@@ -78,7 +83,7 @@ def test_simultaneous_adds_agree(store, save):
     path = save(TEXT)
     with ThreadPoolExecutor(4) as pool:
         added = list(pool.map(lambda _: DatasetStore(store.root).add(path, name="same"), range(8)))
-    assert added == store.list() * 8
+    assert added == listed(store) * 8
     assert len(added[0].load()) == 30
     assert not list(store.root.rglob("*.part"))
 
@@ -87,7 +92,7 @@ def test_another_format_version_is_refused(store, save, monkeypatch):
     dataset = store.add(save(TEXT), name="clinic")
     monkeypatch.setattr(typed, "FORMAT", 0)
     for source in "clinic", dataset.path:
-        with pytest.raises(InputError, match="data set format 1"):
+        with pytest.raises(InputError, match="data set format 2"):
             store.add(source)
 
 

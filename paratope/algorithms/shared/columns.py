@@ -1,7 +1,7 @@
 """From an array or a DataFrame to one matrix of numbers and category codes, and from labels to class codes."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 
 from paratope.errors import InputError
+from paratope.values import CellError, Notation, arrow_column, as_numbers, convert
+from paratope.values.categories import commonest, respell
+from paratope.values.conversion import Kind, time_kind
+from paratope.values.times import from_numbers
 
 UNSEEN = -1.0
 """The code of a category that the training rows did not have."""
@@ -22,15 +26,18 @@ _NUMBER_OBJECTS = {"boolean", "integer", "floating", "mixed-integer-float", "dec
 class Columns:
     """The columns of a training table.
 
-    Its values are a float64 matrix with a column for each: a number as it is, text as its index in the column's
-    categories (or `UNSEEN`), and NaN for what is missing. The matrix may be the caller's own array: never write to it.
+    Its values are a float64 matrix with a column for each: a number as it is, a date or a duration in seconds, text as
+    its index in the column's categories (or `UNSEEN`), and NaN for what is missing. The matrix may be the caller's own
+    array: never write to it.
     """
 
     names: list[str]
     """x0, x1, … when the table had none."""
     named: bool
     categories: list[list[str] | None]
-    """For each text column, those of the training rows, most frequent first; None for a column of numbers."""
+    """For each text column, those of the training rows, most frequent first; None for any other column."""
+    times: dict[str, Kind] = field(default_factory=dict)
+    """`dates` or `durations`, for each column that holds them."""
 
     @classmethod
     def learn(cls, X: Any, most_categories: int | None = None) -> tuple[Self, NDArray[np.float64]]:
@@ -46,24 +53,32 @@ class Columns:
         columns = cls(names, bool(given), [])
         values = np.empty(table.shape, order="F")
         for i, cells in enumerate(_cells_by_column(table)):
-            if _holds_text(cells, names[i]):
+            kind = _kind_of(cells, names[i])
+            if kind == "text":
                 codes, labels = _factorize(cells)
-                columns.categories.append(kept := _most_frequent(codes, labels, most_categories))
+                kept = commonest(labels, _counts(codes, labels).tolist(), most_categories)
+                columns.categories.append(kept)
                 values[:, i] = _recode(codes, labels, kept)
-            else:
-                columns.categories.append(None)
-                values[:, i] = _column_numbers(cells, names[i])
+                continue
+            if kind != "numbers":
+                columns.times[names[i]] = kind
+            columns.categories.append(None)
+            values[:, i] = columns._quantities(cells, names[i])
         return columns, columns._finite(values)
 
     def read(self, X: Any) -> NDArray[np.float64]:
         """The values of another table. Columns are matched by name when both have names, else by position."""
         table = self._aligned(_as_table(X))
-        if all(kept is None for kept in self.categories) and _is_numeric(table):
+        if all(kept is None for kept in self.categories) and not self.times and _is_numeric(table):
             return self._finite(_numbers(table))
         values = np.empty(table.shape, order="F")
         for i, (cells, kept) in enumerate(zip(_cells_by_column(table), self.categories, strict=True)):
-            values[:, i] = _column_numbers(cells, self.names[i]) if kept is None else _recode(*_factorize(cells), kept)
+            values[:, i] = self._quantities(cells, self.names[i]) if kept is None else _recode(*_factorize(cells), kept)
         return self._finite(values)
+
+    def in_own_units(self, name: str, values: NDArray[np.floating]) -> NDArray[Any]:
+        """Values of a column that is not text, as the user knows them: numbers, dates or durations."""
+        return from_numbers(values, self.times.get(name, "numbers"))
 
     def describe_on(self, estimator: Any) -> None:
         """Set the attributes by which scikit-learn knows an estimator's input."""
@@ -83,6 +98,15 @@ class Columns:
                 f"X has {table.shape[1]} features, but it is expecting {len(self.names)} features as input."
             )
         return table
+
+    def _quantities(self, cells: Any, name: str) -> NDArray[np.float64]:
+        kind = self.times.get(name, "numbers")
+        if kind == "numbers" and cells.dtype.kind in _NUMBER_KINDS:
+            return cells.to_numpy(np.float64, na_value=np.nan)
+        try:
+            return as_numbers(convert(arrow_column(pd.Series(cells)), {"type": kind}, Notation()))
+        except CellError as error:
+            raise InputError(f"Column {name!r} should hold {kind}: {error}") from None
 
     def _finite(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         if (infinite := np.isinf(values)).any():
@@ -147,23 +171,14 @@ def _cells_by_column(table: Any) -> list[Any]:
     return [column.array for _, column in (table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)).items()]
 
 
-def _holds_text(cells: Any, name: str) -> bool:
-    if cells.dtype.kind in "cmM":
+def _kind_of(cells: Any, name: str) -> Kind:
+    if cells.dtype.kind == "c":
         raise InputError(f"Column {name!r} is of type {cells.dtype}. Turn it into real numbers or text, or drop it.")
     if isinstance(cells, pd.Categorical):
-        return True
-    if cells.dtype.kind in _NUMBER_KINDS or isinstance(cells.dtype, pd.StringDtype):
-        return cells.dtype.kind not in _NUMBER_KINDS
-    return pd.api.types.infer_dtype(np.asarray(cells, object)) not in _NUMBER_OBJECTS
-
-
-def _column_numbers(cells: Any, name: str) -> NDArray[np.float64]:
-    if cells.dtype.kind not in _NUMBER_KINDS:
-        cells = pd.array(np.where(cells.isna(), np.nan, np.asarray(cells, object)), dtype=object)
-    try:
-        return cells.to_numpy(np.float64, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Column {name!r} should hold numbers: {error}.") from None
+        return "text"
+    if cells.dtype.kind in _NUMBER_KINDS or pd.api.types.infer_dtype(pd.Series(cells)) in _NUMBER_OBJECTS:
+        return "numbers"
+    return time_kind(arrow_column(pd.Series(cells))) or "text"
 
 
 def _factorize(cells: Any) -> tuple[NDArray[np.integer], list[str]]:
@@ -182,13 +197,13 @@ def _label(value: Any) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _most_frequent(codes: NDArray[np.integer], labels: list[str], limit: int | None) -> list[str]:
-    counts = np.bincount(codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:]
-    too_many = limit is not None and np.count_nonzero(counts) > limit  # Then what occurs once is likely an identifier.
-    ranked = sorted((-count, label) for count, label in zip(counts.tolist(), labels, strict=True) if count > too_many)
-    return list(dict.fromkeys(label for _, label in ranked))[:limit]
+def _counts(codes: NDArray[np.integer], labels: list[str]) -> NDArray[np.intp]:
+    return np.bincount(codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:]
 
 
 def _recode(codes: NDArray[np.integer], labels: list[str], categories: list[str]) -> NDArray[np.float64]:
     index = {label: i for i, label in enumerate(categories)}
-    return np.array([*(index.get(label, UNSEEN) for label in labels), np.nan]).take(codes)
+    used = np.flatnonzero(_counts(codes, labels))
+    values = np.full(len(labels) + 1, np.nan)
+    values[used] = [index.get(label, UNSEEN) for label in respell([labels[i] for i in used], categories)]
+    return values.take(codes)

@@ -12,8 +12,8 @@ from sklearn.utils import Tags
 from paratope.algorithms.shared.columns import Columns
 from paratope.algorithms.shared.parameters import CheckedEstimator
 from paratope.errors import InputError
+from paratope.values.categories import MOST_CATEGORIES
 
-MOST_CATEGORIES = 64
 REACH = 1.0
 """How many training ranges a new value may lie outside that range before it is clipped."""
 
@@ -110,7 +110,7 @@ class Preprocessor(TransformerMixin, TableEstimator, auto_wrap_output_keys=None)
         table = {}
         for i, (name, kept) in enumerate(zip(self.columns_.names, self.columns_.categories, strict=True)):
             if kept is None:
-                table[name] = next(numbers)
+                table[name] = self.columns_.in_own_units(name, next(numbers))
             else:
                 categories = np.array(kept, object) if kept else np.array([None])
                 table[name] = categories[points[:, self.sources_ == i].argmax(axis=1)]

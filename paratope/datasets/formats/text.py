@@ -4,20 +4,18 @@ import codecs
 import gzip
 import io
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import charset_normalizer
 
 from paratope.datasets import limits
 from paratope.errors import InputError
 
-_HEAD_BYTES = 1 << 22
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}")  # Greek or Cyrillic: Western words have no such run of accents
+_BLOCK_BYTES = 1 << 22
 _ASK_FOR_ENCODING = "If it is a table, name its encoding with --encoding, such as cp1251, cp1252 or cp1253."
 
 
@@ -26,28 +24,41 @@ class TextFile:
     path: Path
     compressed: bool
     encoding: str
-    size: int
-    """In bytes, after decompression."""
 
     @classmethod
     def detect(cls, path: Path, encoding: str | None, compressed: bool) -> Self:
-        with gzip.open(path) if compressed else path.open("rb") as file:
-            head = bytearray(file.read(_HEAD_BYTES))
-            while not head[-1:].isascii() and len(head) < 2 * _HEAD_BYTES and (more := file.read(2)):
+        with _open(path, compressed) as file:
+            head = bytearray(file.read(_BLOCK_BYTES))
+            while not head[-1:].isascii() and len(head) < 2 * _BLOCK_BYTES and (more := file.read(2)):
                 head += more  # so as not to end inside a character
-            size = file.seek(limits.MAX_TEXT_BYTES + 1) if compressed else path.stat().st_size
-        limits.check_bytes(path.name, size, limits.MAX_TEXT_BYTES)
         encoding = encoding or _encoding_of(head, path.name)
         try:
             "".encode(encoding)
         except LookupError:
             raise InputError(f"There is no encoding {encoding!r}. Try one such as cp1251 or latin-1.") from None
-        return cls(path, compressed, codecs.lookup(encoding).name, size)
+        return cls(path, compressed, codecs.lookup(encoding).name)
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes, after decompression, which stops once it is past the limit."""
+        if not self.compressed:
+            return self.path.stat().st_size
+        with gzip.open(self.path) as file:
+            return file.seek(limits.MAX_TEXT_BYTES + 1)
+
+    def check_size(self) -> None:
+        limits.check_bytes(self.path.name, self.size, limits.MAX_TEXT_BYTES)
+
+    def blocks(self) -> Iterator[str]:
+        """The text in large pieces, for counting."""
+        with io.TextIOWrapper(_open(self.path, self.compressed), self.encoding, errors="replace") as file:
+            while block := file.read(_BLOCK_BYTES):
+                yield block
 
     def lines(self) -> Iterator[str]:
         """Each line, with its ending as \\n."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        with io.TextIOWrapper(gzip.open(self.path) if self.compressed else self.path.open("rb"), encoding) as file:
+        with io.TextIOWrapper(_open(self.path, self.compressed), encoding) as file:
             try:
                 while line := file.readline(limits.MAX_LINE_LENGTH + 1):
                     if len(line) > limits.MAX_LINE_LENGTH:
@@ -59,10 +70,16 @@ class TextFile:
                 raise InputError(f"{self.path.name} is not all {self.encoding} text. {_ASK_FOR_ENCODING}") from None
 
 
+def _open(path: Path, compressed: bool) -> Any:
+    return gzip.open(path) if compressed else path.open("rb")
+
+
 def _encoding_of(head: bytearray, source: str) -> str:
-    # The library's ranking suits prose and garbles tables of numbers, so the first of ours that decodes counts.
-    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
-    encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
-    if encoding is None or (encoding == "cp1252" and _FOREIGN_WORD.search(head)):
+    # The library judges text by how much it looks like prose, which tables do not. With one character to judge,
+    # it goes by the byte-order mark, then by what decodes, UTF-8 first.
+    match = charset_normalizer.from_bytes(
+        head, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=math.inf
+    ).best()
+    if match is None:
         raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. {_ASK_FOR_ENCODING}")
-    return encoding
+    return match.encoding

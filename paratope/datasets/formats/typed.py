@@ -1,18 +1,20 @@
 """Sources whose columns have types: data frames and Parquet, the store's own files included."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from paratope.datasets import limits
-from paratope.datasets.columns import Column
-from paratope.datasets.raw import RawTable, column_names
+from paratope.datasets import limits, raw
+from paratope.datasets.raw import Expected, RawTable, column_names
 from paratope.errors import InputError
+from paratope.values import Column, arrow_column
 
-FORMAT = 1
+FORMAT = 2
 _METADATA_KEY = b"paratope"
 
 
@@ -20,47 +22,84 @@ def from_frame(frame: pd.DataFrame, source: str) -> RawTable:
     limits.check_shape(source, *frame.shape)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    return _raw_table(source, list(frame.columns), [_arrow(column) for _, column in frame.items()])
+    return _raw_table(source, list(frame.columns), [arrow_column(column) for _, column in frame.items()])
 
 
-def _arrow(column: pd.Series) -> pa.ChunkedArray:
-    if isinstance(column.dtype, pd.SparseDtype):
-        column = column.sparse.to_dense()
-    try:
-        return pa.chunked_array(pa.table([pa.array(column)], ["cells"])["cells"])
-    except (pa.ArrowException, OverflowError):  # numbers and words in one column, or Python objects
-        return pa.chunked_array([column.astype("str").to_numpy(object, na_value=None)], pa.string())
-
-
-def read_parquet(path: Path) -> RawTable:
+def read_parquet(path: Path, expected: Expected | None) -> Iterator[RawTable]:
     """Read a file, or a folder of them with any partition columns."""
     try:
-        if path.is_dir():
-            folder = pq.ParquetDataset(path)
-            limits.check_shape(path.name, sum(part.count_rows() for part in folder.fragments), len(folder.schema))
-            table = folder.read()
-        else:
-            file = pq.ParquetFile(path)
-            limits.check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
-            table = file.read()
+        tables = _folder_tables(path, expected) if path.is_dir() else _file_tables(path, expected)
+        for table, notes in tables:
+            if table.num_rows:
+                yield _from_arrow(table, path, notes)
     except pa.ArrowException as error:
         raise InputError(f"Cannot read {path} as Parquet: {error}") from error
-    table = table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
-    raw = _raw_table(path.name, table.column_names, table.columns)
-    if stored := (table.schema.metadata or {}).get(_METADATA_KEY):
-        description = json.loads(stored)
-        check_format(description["format"], str(path))
-        raw.settled, raw.declared_target = True, description["target"]
-        raw.declared_text = {name for name, column in raw.columns.items() if pa.types.is_string(column.type)}
-    return raw
 
 
-def _raw_table(source: str, header: list[str], columns: list[pa.ChunkedArray]) -> RawTable:
+def _file_tables(path: Path, expected: Expected | None) -> Iterator[tuple[pa.Table, list[str]]]:
+    if expected:
+        yield from ((table, []) for table in _in_parts(path))
+        return
+    file = pq.ParquetFile(path)
+    limits.check_shape(path.name, file.metadata.num_rows, file.metadata.num_columns)
+    yield file.read(), []
+
+
+def _folder_tables(path: Path, expected: Expected | None) -> Iterator[tuple[pa.Table, list[str]]]:
+    """Every column of any file, in a type that holds the values of all."""
+    import pyarrow.dataset
+
+    folder = pq.ParquetDataset(path)
+    schemas = [file.physical_schema for file in folder.fragments]
+    schema = pa.unify_schemas([folder.schema, *schemas], promote_options="permissive")
+    partial = [name for name in schema.names if 0 < sum(name in own.names for own in schemas) < len(schemas)]
+    notes = [f"Some files lack column {name!r}, so their rows have gaps in it." for name in partial]
+    if expected is None:
+        limits.check_shape(path.name, sum(file.count_rows() for file in folder.fragments), len(schema))
+        yield pa.concat_tables([file.to_table(schema) for file in folder.fragments] or [schema.empty_table()]), notes
+        return
+    for file in folder.fragments:
+        partition = pyarrow.dataset.get_partition_keys(file.partition_expression)
+        for table in _in_parts(file.path):
+            for name, value in partition.items():
+                if name not in table.column_names:
+                    table = table.append_column(name, pa.repeat(value, table.num_rows).dictionary_encode())
+            yield pa.concat_tables([schema.empty_table(), table], promote_options="permissive"), notes
+
+
+def _in_parts(path: Path | str) -> Iterator[pa.Table]:
+    # Without a buffer, a whole row group is held.
+    file = pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False)
+    return map(pa.table, file.iter_batches(max(1, raw.PART_CELLS // max(1, file.metadata.num_columns))))
+
+
+def _from_arrow(table: pa.Table, path: Path, notes: list[str]) -> RawTable:
+    kept = [index for index, name in enumerate(table.column_names) if not name.startswith("__index_level_")]
+    table = table.select(kept)
+    columns = [_plain(table, index) for index in range(table.num_columns)]
+    whole = _raw_table(path.name, table.column_names, columns)
+    whole.notes = list(notes)
+    if _METADATA_KEY in (table.schema.metadata or {}):
+        whole.settle(stored_target(table.schema, path))
+    return whole
+
+
+def _plain(table: pa.Table, index: int) -> pa.ChunkedArray:
+    """Only pandas knows what its periods and intervals mean."""
+    field = table.field(index)
+    is_extension = isinstance(field.type, pa.BaseExtensionType) or b"ARROW:extension:name" in (field.metadata or {})
+    if not is_extension:
+        return table.column(index)
+    return arrow_column(table.select([index]).to_pandas().iloc[:, 0])
+
+
+def _raw_table(source: str, header: list[Any], columns: list[pa.ChunkedArray]) -> RawTable:
     if not columns or not len(columns[0]):
         raise InputError(f"{source} has no rows of data.")
-    named = dict(zip(column_names(header, source), columns, strict=True))
+    names, repeats = column_names(header)
+    named = dict(zip(names, columns, strict=True))
     categorical = {name for name, column in named.items() if pa.types.is_dictionary(column.type)}
-    return RawTable(source, named, declared_text=categorical)
+    return RawTable(source, named, repeats=repeats, declared_text=categorical)
 
 
 def write_stored(columns: dict[str, Column], target: str | None, path: Path) -> None:
@@ -73,8 +112,14 @@ def write_stored(columns: dict[str, Column], target: str | None, path: Path) -> 
     pq.write_table(table, path, use_dictionary=repetitive, write_statistics=False)
 
 
+def stored_target(schema: pa.Schema, path: Path) -> str | None:
+    description = json.loads(schema.metadata[_METADATA_KEY])
+    check_format(description["format"], str(path))
+    return description["target"]
+
+
 def check_format(version: int, source: str) -> None:
-    if version != FORMAT:
+    if version > FORMAT:
         raise InputError(
             f"{source} has data set format {version}, and this Paratope reads format {FORMAT}. Upgrade it."
         )

@@ -1,47 +1,71 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
-from collections.abc import Collection
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from paratope.datasets import limits
-from paratope.datasets.formats.grid import Row, find_layout, gather, named_table, take_sample
-from paratope.datasets.raw import RawTable, match_name
+from paratope.datasets.formats.formulas import uncalculated_cells
+from paratope.datasets.formats.grid import data_rows, find_layout, named_table
+from paratope.datasets.formats.rows import Row, gather
+from paratope.datasets.raw import Expected, RawTable, column_names, match_name
 from paratope.errors import InputError, suggestion
 from paratope.read_options import ReadOptions
+from paratope.values.numbers import ASK_FOR_DECIMAL, evident_decimal, is_number
 
 
-def read_workbook(path: Path, options: ReadOptions, expected: Collection[str]) -> RawTable:
-    try:
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                limits.check_bytes(
-                    path.name, sum(part.file_size for part in archive.filelist), limits.MAX_WORKBOOK_BYTES
-                )
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False)
-            for name in _candidate_sheets(book, path, options.sheet)
-        }
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {path.name} as a workbook: {error}") from error
-    name = max(sheets, key=lambda name: sheets[name].height * sheets[name].width)
-    sheet = sheets[name]
+def read_workbook(path: Path, options: ReadOptions, expected: Expected | None) -> Iterator[RawTable]:
+    """A sheet is read whole, for a model too."""
+    sheet, notes = _open_sheet(path, options.sheet)
     limits.check_shape(path.name, sheet.height, sheet.width)
     top = sheet.start[0] if sheet.start else 0
-    grid = (Row(line, [_text(cell) for cell in cells]) for line, cells in enumerate(sheet.to_python(), top + 1))
-    rows = [row for row in grid if row.line > (options.skip_rows or 0) and "".join(row.cells).strip()]
-    sample = take_sample(rows)
-    layout = find_layout(path.name, sample, options, expected)
-    data = [row for row in rows if row.line >= layout.first_line]
+    typed = dict(enumerate(sheet.to_python(preserve_errors=True), top + 1))
+    rows = [Row(line, list(map(_text, cells))) for line, cells in typed.items() if line > (options.skip_rows or 0)]
+    layout = find_layout(path.name, rows, options, expected)
+    below = (row for row in rows if row.line >= layout.first_line)
+    data = list(data_rows(below, layout, options, keep_empty=expected is not None))
+    if not data:
+        return
     raw = named_table(path.name, layout, gather(path.name, data, layout.width))
     raw.place = lambda row: f"row {data[row].line}"
-    if sum(sheet.height > 0 for sheet in sheets.values()) > 1:
-        raw.notes.append(f"The largest sheet, {name!r}, is read; --sheet picks from: {', '.join(sheets)}.")
-    return raw
+    raw.notes += notes
+    raw.assumed_decimal = options.decimal or "."
+    columns = zip(*(typed[row.line] for row in data), strict=True)
+    for name, cells in zip(column_names(layout.header)[0], columns, strict=False):
+        if name in raw.columns:
+            _note_errors(raw, name, cells)
+            _keep_typed_numbers(raw, name, cells, options.decimal)
+    yield raw
+
+
+def _open_sheet(path: Path, wanted: str | int | None) -> tuple[CalamineSheet, list[str]]:
+    """The sheet that is wanted, or else the largest; and what to tell the user of it."""
+    is_archive = zipfile.is_zipfile(path)
+    try:
+        if is_archive:
+            with zipfile.ZipFile(path) as archive:
+                size = sum(part.file_size for part in archive.filelist)
+            limits.check_bytes(path.name, size, limits.MAX_WORKBOOK_BYTES)
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        names = _candidate_sheets(book, path, wanted)
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {path.name} as a workbook: {error}") from error
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    notes = []
+    if sum(other.height > 0 for other in sheets) > 1:
+        notes.append(f"The largest sheet, {sheet.name!r}, is read; --sheet picks from: {', '.join(names)}.")
+    if is_archive and (cells := uncalculated_cells(path, sheet.name)):
+        notes.append(
+            f"Formulas without a stored value are read as gaps: {len(cells):,} (first: cell {cells[0]}). "
+            "Open and save the workbook in a spreadsheet program to calculate them."
+        )
+    return sheet, notes
 
 
 def _candidate_sheets(book: CalamineWorkbook, path: Path, wanted: str | int | None) -> list[str]:
@@ -55,4 +79,27 @@ def _candidate_sheets(book: CalamineWorkbook, path: Path, wanted: str | int | No
 
 
 def _text(cell: object) -> str:
+    if isinstance(cell, CellError):
+        return ""
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _note_errors(raw: RawTable, name: str, cells: tuple[Any, ...]) -> None:
+    if rows := [row for row, cell in enumerate(cells) if isinstance(cell, CellError)]:
+        first = f"{cells[rows[0]].value}, {raw.place(rows[0])}"
+        raw.notes.append(f"In column {name!r}, error cells are read as gaps: {len(rows):,} (first: {first}).")
+
+
+def _keep_typed_numbers(raw: RawTable, name: str, cells: tuple[Any, ...], decimal: str | None) -> None:
+    """Write a column's typed numbers with the decimal mark of its text cells, and fix that mark."""
+    if not any(type(cell) in (int, float) for cell in cells):
+        return
+    written = {row: cell.strip() for row, cell in enumerate(cells) if isinstance(cell, str) and is_number(cell.strip())}
+    mark = (decimal or evident_decimal(written.values())) if written else "."
+    for row, text in written.items():
+        if mark is None and "," in text:
+            raise InputError(f"{raw.locate(row, name)}: {text!r} {ASK_FOR_DECIMAL}")
+    raw.column_decimals[name] = mark or "."
+    if mark == ",":
+        spellings = [_text(cell).replace(".", ",") if isinstance(cell, float) else _text(cell) for cell in cells]
+        raw.columns[name] = pa.chunked_array([spellings])
