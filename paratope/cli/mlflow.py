@@ -30,17 +30,22 @@ def sync(
             last_line = time.monotonic()
             errors.print(f"Sending to MLflow: {unsent:,} left")
 
-    if not (names := [name] if name else place.study_names()):
-        raise InputError(f"{workspace} has no studies yet. Start one with: paratope run iris")
-    problems = []
-    for one in names:
-        if (report := mirror.sync(place, one, tracking_uri, show)).complete:
-            console.print(f"{one}: MLflow is up to date.")
-        else:
+    problems: list[str] = []
+    for one in _openable(place, name, problems):
+        try:
+            report = mirror.sync(place, one, tracking_uri, show)
+        except (InputError, StudyError) as error:
+            problems.append(str(error))
+            continue
+        for note in report.notes:
+            console.print(note)
+        if report.problem:
             console.print(f"{one}: {report.unsent:,} runs are not in MLflow yet.")
-            problems.append(str(report.problem))
+            problems.append(report.problem)
+        else:
+            console.print(f"{one}: MLflow is up to date.")
     if problems:
-        raise StudyError(" ".join(dict.fromkeys(problems)))
+        raise StudyError("\n".join(dict.fromkeys(problems)))
 
 
 def ui(
@@ -62,5 +67,30 @@ def ui(
     """
     from paratope.tracking.ui import browse
 
+    place = places.Workspace(workspace)
+    problems: list[str] = []
+    if not (names := _openable(place, name, problems)):
+        raise StudyError("\n".join(problems))
+    for problem in problems:
+        errors.print(problem)
     with suppress(KeyboardInterrupt):
-        browse(places.Workspace(workspace), name, tracking_uri, port, console.print)
+        browse(place, names, tracking_uri, port, console.print)
+
+
+def _openable(place: places.Workspace, name: str | None, problems: list[str]) -> list[str]:
+    """The studies that are meant, in today's format. Any that cannot be opened adds to `problems` instead."""
+    from paratope.tracking.store import StudyStore
+
+    if name is not None:
+        place.existing_study(name)
+    if not (names := [name] if name else place.study_names()):
+        raise InputError(f"{place.root} has no studies yet. Start one with: paratope run iris")
+    sound = []
+    for one in names:
+        try:
+            with StudyStore(place.study(one)) as store:
+                store.study()
+            sound.append(one)
+        except (InputError, StudyError) as error:
+            problems.append(str(error))
+    return sound

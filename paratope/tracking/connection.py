@@ -1,22 +1,25 @@
-"""A client for MLflow, with a SQLite database made safely and kept fast."""
+"""A client for MLflow that rides out brief faults, with a SQLite database made safely."""
 
+import os
 import sqlite3
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
 from filelock import FileLock
 from mlflow import MlflowClient, MlflowException
-from mlflow.entities import Run, ViewType
+from mlflow.entities import Run
 
-from paratope.tracking.destination import Destination
+from paratope.tracking.destination import REQUEST_SECONDS, REQUEST_TIMEOUT, Destination
 
 _RETRY_SECONDS = 1.5
 _PAGE = 250
+_SLOWEST_BYTES_PER_SECOND = 50_000
 
 
 class DatabaseReplacedError(Exception):
@@ -30,26 +33,26 @@ class Connection:
         self._database = destination.database
         if self._database:
             _prepare_database(self._database)
-            self._file = self._database.stat()
+            self._inode = self._database.stat().st_ino
         elif destination.label.startswith(("postgresql", "mysql", "mssql")):
             sqlalchemy.create_engine(destination.uri).connect().close()  # MLflow would keep trying for minutes
         self._client = MlflowClient(destination.uri, destination.uri)
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         method = getattr(self._client, name)
-        return method if name.startswith("create_") else lambda *args, **options: _persist(method, *args, **options)
+        return method if name.startswith("create_") else partial(_persist, method)
 
-    def runs(self, experiment: str, condition: str, view: int = ViewType.ACTIVE_ONLY) -> Iterator[list[Run]]:
-        """A page at a time."""
+    def runs(self, experiment: str, *conditions: str) -> Iterator[Run]:
+        """They come a page at a time, so list them before changing which of them meet the conditions."""
         token = None
         while True:
-            page = self.search_runs([experiment], condition, view, _PAGE, page_token=token)
-            yield page
+            page = self.search_runs([experiment], " AND ".join(conditions), max_results=_PAGE, page_token=token)
+            yield from page
             if not (token := page.token):
                 return
 
     def check_file(self) -> None:
-        if self._database and not (self._database.exists() and self._database.stat().st_ino == self._file.st_ino):
+        if self._database and not (self._database.exists() and self._database.stat().st_ino == self._inode):
             raise DatabaseReplacedError
 
     def close(self) -> None:
@@ -57,6 +60,27 @@ class Connection:
         if self._database:
             with closing(sqlite3.connect(self._database, timeout=1)) as database:
                 database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def unless_forbidden() -> Iterator[None]:
+    """Skips the rest of the block if a server with accounts refuses this user."""
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != "PERMISSION_DENIED":
+            raise
+
+
+@contextmanager
+def time_for(size: int) -> Iterator[None]:
+    """Give requests the further time that `size` bytes may take. MLflow reads the limit from the environment."""
+    usual = os.environ.get(REQUEST_TIMEOUT, REQUEST_SECONDS)
+    os.environ[REQUEST_TIMEOUT] = str(int(usual) + size // _SLOWEST_BYTES_PER_SECOND)
+    try:
+        yield
+    finally:
+        os.environ[REQUEST_TIMEOUT] = usual
 
 
 def _persist(call: Callable[..., Any], *args: Any, **options: Any) -> Any:
@@ -73,12 +97,18 @@ def _persist(call: Callable[..., Any], *args: Any, **options: Any) -> Any:
 
 
 def _prepare_database(file: Path) -> None:
+    sqlalchemy.event.listen(sqlalchemy.Engine, "connect", _spare_the_disk)
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{file}.lock"):
         if not file.exists():
             _create_database(file)
         with closing(sqlite3.connect(file, timeout=20)) as database:
             database.execute("PRAGMA journal_mode = WAL")  # else a reading UI makes writes fail
+
+
+def _spare_the_disk(database: sqlite3.Connection, _: object) -> None:
+    """Else each run waits for the disk five times. A power cut can cost the latest runs, which are sent again."""
+    database.execute("PRAGMA synchronous = NORMAL")
 
 
 def _create_database(file: Path) -> None:
@@ -91,20 +121,3 @@ def _create_database(file: Path) -> None:
         with closing(sqlite3.connect(Path(folder) / file.name)) as built, closing(sqlite3.connect(draft)) as copy:
             built.backup(copy)
     draft.replace(file)
-
-
-@sqlalchemy.event.listens_for(sqlalchemy.Engine, "connect")
-def _spare_the_disk(database: Any, _: Any) -> None:
-    """A power cut can then cost the latest runs, which are sent again."""
-    if isinstance(database, sqlite3.Connection):
-        database.execute("PRAGMA synchronous = NORMAL")
-
-
-@sqlalchemy.event.listens_for(sqlalchemy.Engine, "do_execute")
-def _skip_repeated_setting(_cursor: Any, statement: str, _parameters: Any, context: Any) -> bool:
-    """MLflow repeats its PRAGMAs six times a run, and each time SQLite discards its compiled statements."""
-    if not (statement.startswith("PRAGMA") and "=" in statement):
-        return False
-    settings, name = context.root_connection.info, statement.partition("=")[0].strip()
-    is_repeated, settings[name] = settings.get(name) == statement, statement
-    return is_repeated

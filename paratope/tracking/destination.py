@@ -16,6 +16,10 @@ PRIVATE_ENVIRONMENT = {
 }
 """For every process in which Paratope imports MLflow. The user's own process is never one of them."""
 
+REQUEST_TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
+REQUEST_SECONDS = "8"
+"""For a small request, unless the user has set that variable."""
+
 _SQLITE = "sqlite:///"
 _CREDENTIALS = re.compile(
     r"""(?P<scheme>[\w+]+://|) (?P<user>[^:/]*)
@@ -62,6 +66,17 @@ class Destination:
     @property
     def is_server(self) -> bool:
         return self.label.startswith(("http://", "https://", "databricks"))
+
+    @property
+    def is_missing(self) -> bool:
+        return self.database is not None and not self.database.exists()
+
+    def artifacts(self, workspace: Workspace, study_uid: str) -> Path | None:
+        """The folder for a study's files, unless a server decides that."""
+        if self.is_server:
+            return None
+        near = self.database.parent if self.database else workspace.root.resolve()
+        return near / "artifacts" / study_uid
 
     def redact(self, text: str) -> str:
         for secret in self.secrets:

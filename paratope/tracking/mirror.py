@@ -1,10 +1,13 @@
 """Keeping MLflow up to date with a study's store, from a process of its own. Nothing here imports MLflow."""
 
 import json
-import sqlite3
+import math
+import os
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -26,6 +29,8 @@ _LAST_TRIES = 3
 class SyncReport:
     unsent: int
     problem: str | None = None
+    notes: tuple[str, ...] = ()
+    """What the user should know of what was sent."""
 
     @property
     def complete(self) -> bool:
@@ -35,18 +40,14 @@ class SyncReport:
 class Mirror:
     """Follows the store from entering until `finish` or leaving. A mirror process that dies is started again.
 
-    With `audit`, it first checks every run in MLflow instead of trusting its own record of them.
+    `order` adds to what the process is told: see `mirror_process.Order`.
     """
 
-    def __init__(self, workspace: Workspace, study_name: str, tracking_uri: str | None, *, audit: bool = False) -> None:
-        self._workspace, self._study_name, self._tracking_uri = workspace, study_name, tracking_uri
-        self._order: dict[str, Any] = {
-            "workspace": str(workspace.root.resolve()),
-            "study": study_name,
-            "uri": Destination.of(workspace, tracking_uri).uri,
-            "audit": audit,
-        }
-        self._answer: dict[str, Any] = {"problem": "The process that writes to MLflow keeps dying."}
+    def __init__(self, workspace: Workspace, study_name: str, tracking_uri: str | None, **order: Any) -> None:
+        self._study = workspace, study_name, tracking_uri
+        uri = Destination.of(workspace, tracking_uri).uri
+        self._order = order | {"workspace": str(workspace.root.resolve()), "study": study_name, "uri": uri}
+        self.answer: dict[str, str] = {"problem": "The process that writes to MLflow keeps dying."}
         self._process: subprocess.Popen[bytes] | None = None
         self._guard = threading.Lock()
         self._is_ending, self._has_left = threading.Event(), False
@@ -64,27 +65,27 @@ class Mirror:
                 self._process.kill()  # it is made to survive that at any moment
         self._keeper.join()
 
-    def finish(self, on_progress: OnProgress | None = None) -> SyncReport:
-        """Wait until MLflow has all that the store has now, or has taken nothing for some seconds."""
+    def finish(self, on_progress: OnProgress | None = None, deadline: float | None = None) -> SyncReport:
+        """Wait until MLflow has all that the store has now, or has taken nothing for some seconds.
+
+        It waits no longer than `deadline`, a value of `time.monotonic`.
+        """
         with self._guard:
             self._is_ending.set()
             self._tell("finish")
-        while self._keeper.is_alive():
+        while self._keeper.is_alive() and (seconds_left := (deadline or math.inf) - time.monotonic()) > 0:
             if on_progress:
-                on_progress(self._unsent())
-            self._keeper.join(0.3)
-        problem = self._answer.get("problem")
-        return SyncReport(self._unsent() if problem else 0, problem)
-
-    def _unsent(self) -> int:
-        return unsent(self._workspace, self._study_name, self._tracking_uri)
+                on_progress(unsent(*self._study))
+            self._keeper.join(min(0.3, seconds_left))
+        problem = "The study's time was up." if self._keeper.is_alive() else self.answer.get("problem")
+        return SyncReport(unsent(*self._study) if problem else 0, problem, _notes(*self._study))
 
     def _keep_running(self) -> None:
         pause, tries = 1, _LAST_TRIES
-        while tries:
+        while tries and not self._has_left:
             tries -= self._is_ending.is_set()
             with suppress(OSError, ValueError):  # it could not start, or died without an answer
-                self._answer = json.loads(self._run_process())
+                self.answer = json.loads(self._run_process())
                 return
             self._is_ending.wait(pause)
             pause = min(2 * pause, 300)
@@ -92,7 +93,7 @@ class Mirror:
     def _run_process(self) -> bytes:
         with self._guard:
             if self._has_left:
-                return b"{}"
+                return b""
             # The URI goes through the pipe, where no process listing shows it, and the pipe's closing ends the process.
             self._process = process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "paratope.tracking.mirror_process"],
@@ -107,6 +108,9 @@ class Mirror:
                 self._tell("finish")
         assert process.stdout
         with process:
+            process.wait()
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGTERM)  # its lanes, if it had any
             return process.stdout.read()
 
     def _tell(self, message: object) -> None:
@@ -128,12 +132,20 @@ def register_winner(
     workspace: Workspace, study_name: str, search: SearchRecord, model_name: str, tracking_uri: str | None
 ) -> str:
     """Put a search's refitted winner in MLflow's model registry. Returns its URI, `models:/NAME/VERSION`."""
-    mirror = Mirror(workspace, study_name, tracking_uri)
-    mirror._order["register"] = {"search": search.id, "name": model_name}
-    with mirror:
+    with Mirror(workspace, study_name, tracking_uri, register=[search.id, model_name]) as mirror:
         if problem := mirror.finish().problem:
             raise StudyError(f"The model was not registered. {problem}")
-    return str(mirror._answer["model"])
+    return mirror.answer["model"]
+
+
+def rename_experiment(workspace: Workspace, study_name: str, tracking_uri: str | None) -> str | None:
+    """After the study was renamed to `study_name`. Returns the problem, if any: the next sync then does it."""
+    return _change_experiment(workspace, study_name, tracking_uri, "rename")
+
+
+def delete_experiment(workspace: Workspace, study_name: str, tracking_uri: str | None) -> str | None:
+    """Before the study is deleted. Registered models stay. Returns the problem, if any."""
+    return _change_experiment(workspace, study_name, tracking_uri, "delete")
 
 
 def unsent(workspace: Workspace, study_name: str, tracking_uri: str | None) -> int:
@@ -142,12 +154,36 @@ def unsent(workspace: Workspace, study_name: str, tracking_uri: str | None) -> i
     with StudyStore(folder) as store:
         if store.is_empty:
             return 0
-        try:
-            with Ledger(folder, Destination.of(workspace, tracking_uri)) as ledger:
-                if trials := ledger.unsent():
-                    return trials
-                stamps = ledger.stamps()
-        except sqlite3.DatabaseError:  # a damaged ledger vouches for nothing
-            return sum(standing.finished for standing in store.standings())
+        with Ledger(folder, Destination.of(workspace, tracking_uri)) as ledger:
+            if trials := ledger.unsent():
+                return trials
+            stamps = ledger.stamps()
+        study = store.study()
         decided = [s for s in store.standings() if s.winner and s.search.outer_fold is None]
-        return sum(stamps.get(standing.search.id) != parent_stamp(folder, standing) for standing in decided)
+    return sum(stamps.get(standing.search.id) != parent_stamp(folder, study, standing) for standing in decided)
+
+
+def _change_experiment(workspace: Workspace, study_name: str, tracking_uri: str | None, change: str) -> str | None:
+    if Destination.of(workspace, tracking_uri).is_missing:
+        return None
+    with Mirror(workspace, study_name, tracking_uri, change=change) as mirror:
+        return mirror.finish().problem
+
+
+def _notes(workspace: Workspace, study_name: str, tracking_uri: str | None) -> tuple[str, ...]:
+    """Which of the models that a server has been sent are made of the user's rows."""
+    folder, destination = workspace.study(study_name), Destination.of(workspace, tracking_uri)
+    if not destination.is_server:
+        return ()
+    with StudyStore(folder) as store, Ledger(folder, destination) as ledger:
+        sent = ledger.stamps()
+        names = [
+            f"{standing.search.algorithm} on {standing.search.dataset}"
+            for standing in (store.standings() if sent else [])
+            if standing.search.id in sent
+            and standing.winner
+            and store.winner_evidence(standing.winner).description.get("training_rows_kept")
+        ]
+    if not names:
+        return ()
+    return (f"These models hold training rows, which {destination.label} now has: {', '.join(dict.fromkeys(names))}.",)

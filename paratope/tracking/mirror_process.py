@@ -7,33 +7,52 @@ import gc
 import json
 import os
 import re
+import signal
 import sys
 import threading
 import time
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
-from paratope.tracking.destination import PRIVATE_ENVIRONMENT, Destination
+from paratope.errors import InputError, StudyError
+from paratope.tracking.destination import PRIVATE_ENVIRONMENT, REQUEST_SECONDS, REQUEST_TIMEOUT, Destination
+from paratope.tracking.store import StudyStore
 from paratope.workspace import Workspace
 
 if TYPE_CHECKING:
     from paratope.tracking.sender import Sender
 
-_POLL_SECONDS = 1.0
+_POLL_SECONDS = 2.0
 _PATIENCE_SECONDS = 4.0
-_REQUEST_SECONDS = "8"
+
+
+@dataclass(frozen=True)
+class Order:
+    workspace: str
+    study: str
+    uri: str
+    audit: bool = False
+    """Check every run in MLflow instead of trusting the ledger."""
+    register: tuple[int, str] | None = None
+    """A search whose winner is to be registered at the end, and the model's name."""
+    change: Literal["rename", "delete"] | None = None
+    """Do only this to the study's experiment."""
 
 
 def main() -> None:
-    os.nice(10)
-    order = json.loads(sys.stdin.readline())
+    os.nice(1)  # any lower, and its work would pile up for the study's end, when the other cores are idle
+    order = Order(**json.loads(sys.stdin.readline()))
     finishing = threading.Event()
     threading.Thread(target=_listen, args=(finishing,), daemon=True).start()
     answers, sys.stdout = sys.stdout, sys.stderr
-    workspace = Workspace(Path(order["workspace"]))
-    destination = Destination.of(workspace, order["uri"])
+    workspace = Workspace(Path(order.workspace))
+    destination = Destination.of(workspace, order.uri)
+    _configure_mlflow(destination)
     try:
         answer = _serve(workspace, destination, order, finishing)
+    except (InputError, StudyError) as error:
+        answer = {"problem": str(error)}
     except Exception as error:
         answer = {"problem": _sentence(error, destination)}
     print(json.dumps(answer), file=answers, flush=True)
@@ -43,12 +62,10 @@ def main() -> None:
 def _listen(finishing: threading.Event) -> None:
     for _ in sys.stdin:
         finishing.set()
-    os._exit(1)
+    os.killpg(os.getpid(), signal.SIGTERM)
 
 
-def _serve(
-    workspace: Workspace, destination: Destination, order: dict[str, Any], finishing: threading.Event
-) -> dict[str, str]:
+def _configure_mlflow(destination: Destination) -> None:
     os.environ.update(
         PRIVATE_ENVIRONMENT,
         MLFLOW_TRACKING_URI=destination.uri,  # where the model registry looks for models
@@ -56,18 +73,25 @@ def _serve(
         MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true",
         OPENBLAS_NUM_THREADS="1",
     )
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", _REQUEST_SECONDS)
-    os.environ.setdefault("PGCONNECT_TIMEOUT", _REQUEST_SECONDS)
-    # MLflow imports these if it can, and tracks as well without them. They and the collector are half of the start-up.
-    sys.modules.update(pandas=None, scipy=None)  # type: ignore[call-overload]
-    gc.disable()
+    os.environ.setdefault(REQUEST_TIMEOUT, REQUEST_SECONDS)
+    os.environ.setdefault("PGCONNECT_TIMEOUT", REQUEST_SECONDS)
+
+
+def _serve(workspace: Workspace, destination: Destination, order: Order, finishing: threading.Event) -> dict[str, str]:
+    gc.disable()  # the collector would go over MLflow's modules again and again
+    from paratope.tracking import experiment
+    from paratope.tracking.connection import Connection
     from paratope.tracking.sender import Sender
 
-    sender = Sender(workspace, order["study"], destination, order["audit"])
     gc.freeze()
     gc.enable()
+    if order.change:
+        change = experiment.rename_experiment if order.change == "rename" else experiment.delete_experiment
+        change(Connection(destination), workspace, StudyStore(workspace.study(order.study)).study(), destination)
+        return {}
+    sender = Sender(workspace, order.study, destination, order.audit)
     _follow(sender, finishing)
-    answer = {"model": sender.register(**order["register"])} if "register" in order else {}
+    answer = {"model": sender.register(*order.register)} if order.register else {}
     sender.close()
     return answer
 
@@ -76,26 +100,26 @@ def _follow(sender: "Sender", finishing: threading.Event) -> None:
     """Return when a round that began after `finishing` has succeeded. Raise if by then rounds achieve nothing."""
     from paratope.tracking.connection import DatabaseReplacedError
 
-    stuck_since = None
+    last_progress = time.monotonic()
     while True:
-        is_last, began, sent = finishing.is_set(), time.monotonic(), sender.sent
+        is_last, progress = finishing.is_set(), sender.progress
         try:
             sender.catch_up(is_last)
         except DatabaseReplacedError:
             os._exit(1)  # MLflow keeps the old file open for good, so the next process takes over
         except Exception:
-            stuck_since = None if sender.sent > sent else stuck_since or began
-            stuck = time.monotonic() - stuck_since if stuck_since else 0
-            if not finishing.is_set():
-                finishing.wait(min(stuck, 30))
-            elif stuck > _PATIENCE_SECONDS:
+            if sender.progress > progress:
+                last_progress = time.monotonic()
+            stuck = time.monotonic() - last_progress
+            if finishing.is_set() and stuck > _PATIENCE_SECONDS:
                 raise
+            finishing.wait(min(stuck, 30))
             time.sleep(0.1)
         else:
             if is_last:
                 return
-            stuck_since = None
             finishing.wait(_POLL_SECONDS)
+            last_progress = time.monotonic()
 
 
 def _sentence(error: Exception, destination: Destination) -> str:

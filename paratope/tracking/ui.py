@@ -3,7 +3,6 @@
 import os
 import signal
 import socket
-import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -15,8 +14,9 @@ from pathlib import Path
 from paratope.errors import InputError, StudyError
 from paratope.tracking.board import board_link
 from paratope.tracking.destination import PRIVATE_ENVIRONMENT, Destination
-from paratope.tracking.ledger import Ledger, Visit
-from paratope.tracking.mirror import Mirror, unsent
+from paratope.tracking.ledger import Ledger
+from paratope.tracking.mirror import Mirror, SyncReport, unsent
+from paratope.tracking.ui_process import READY
 from paratope.workspace import STORE_FILE, Workspace
 
 Say = Callable[[str], object]
@@ -24,25 +24,24 @@ Say = Callable[[str], object]
 _HOST = "127.0.0.1"
 
 
-def browse(workspace: Workspace, study_name: str | None, tracking_uri: str | None, port: int, say: Say) -> None:
+def browse(workspace: Workspace, names: list[str], tracking_uri: str | None, port: int, say: Say) -> None:
     """Serve the UI until interrupted, updating MLflow meanwhile. A server has its own UI, and only gets the update."""
-    if study_name is not None:
-        workspace.existing_study(study_name)
-    names = [study_name] if study_name else workspace.study_names()
-    if not names:
-        raise InputError(f"{workspace.root} has no studies yet. Start one with: paratope run iris")
-    names.sort(key=lambda name: (workspace.study(name) / STORE_FILE).stat().st_mtime, reverse=True)
+    latest_first = sorted(names, key=lambda name: (workspace.study(name) / STORE_FILE).stat().st_mtime, reverse=True)
     destination = Destination.of(workspace, tracking_uri)
+
+    def show_all(address: Callable[[], str]) -> Iterator[str]:
+        for name in latest_first:
+            if problem := _show(workspace, name, tracking_uri, address, say, recheck=name == latest_first[0]):
+                yield f"{name} is not up to date. {problem}"
+
     if destination.is_server:
-        for name in names:
-            if problem := _show(workspace, name, tracking_uri, lambda: destination.label, say, name == names[0]):
-                raise StudyError(problem)
+        if problems := list(show_all(lambda: destination.label)):
+            raise StudyError("\n".join(problems))
         return
     say("Starting MLflow's UI…")
     with _serving(workspace, destination, port) as server:
-        for name in names:
-            if problem := _show(workspace, name, tracking_uri, server.address, say, name == names[0]):
-                say(f"{name} is not up to date. {problem}")
+        for problem in show_all(server.address):
+            say(problem)
         server.address()
         say("Press Ctrl-C to stop.")
         server.process.wait()
@@ -52,32 +51,32 @@ def browse(workspace: Workspace, study_name: str | None, tracking_uri: str | Non
 def _show(
     workspace: Workspace, name: str, tracking_uri: str | None, address: Callable[[], str], say: Say, recheck: bool
 ) -> str | None:
-    """Give the link as soon as the experiment is known, which for a long backlog is well before it is complete."""
-    before, has_linked = _visit(workspace, name, tracking_uri), False
+    """Give the links as soon as a first run has arrived, which for a long backlog is well before the last."""
+    has_linked = False
 
-    def link(is_final: bool) -> None:
+    def experiment() -> str | None:
+        with Ledger(workspace.study(name), Destination.of(workspace, tracking_uri)) as ledger:
+            return ledger.visit()[1]
+
+    def link(left: int = -1) -> None:
         nonlocal has_linked
-        visit = _visit(workspace, name, tracking_uri)
-        if not has_linked and visit.experiment and (is_final or visit.token != before.token):
-            say(f"{name}, trials by search score: {board_link(address(), visit.experiment, 'trials')}")
-            say(f"{name}, winners by test score: {board_link(address(), visit.experiment, 'winners')}")
+        if not has_linked and left < backlog and (found := experiment()):
+            say(f"{name}, trials by search score: {board_link(address(), found, 'trials')}")
+            say(f"{name}, winners by test score: {board_link(address(), found, 'winners')}")
             has_linked = True
 
-    problem = None
-    if recheck or before.experiment is None or unsent(workspace, name, tracking_uri):
-        with Mirror(workspace, name, tracking_uri) as mirror:
-            problem = mirror.finish(lambda _: link(is_final=False)).problem
-    link(is_final=True)
-    return problem
-
-
-def _visit(workspace: Workspace, name: str, tracking_uri: str | None) -> Visit:
-    with (
-        suppress(sqlite3.DatabaseError),
-        Ledger(workspace.study(name), Destination.of(workspace, tracking_uri)) as ledger,
-    ):
-        return ledger.visit()
-    return Visit(None, None, None)
+    report = SyncReport(0)
+    try:
+        backlog = unsent(workspace, name, tracking_uri)
+        if recheck or backlog or experiment() is None:
+            with Mirror(workspace, name, tracking_uri) as mirror:
+                report = mirror.finish(link)
+        link()
+    except (InputError, StudyError) as error:  # its store is damaged
+        return str(error)
+    for note in report.notes:
+        say(note)
+    return report.problem
 
 
 class _Server:
@@ -86,7 +85,7 @@ class _Server:
 
     def address(self) -> str:
         """Waits until it is ready."""
-        while b"Application startup complete" not in self._log.read_bytes():
+        while READY.encode() not in self._log.read_bytes():
             if self.process.poll() is not None:
                 raise self.failure()
             time.sleep(0.1)
@@ -102,9 +101,6 @@ def _serving(workspace: Workspace, destination: Destination, port: int) -> Itera
     environment = os.environ | PRIVATE_ENVIRONMENT
     environment |= {
         "MLFLOW_TRACKING_URI": destination.uri,  # not an argument, which process listings would show
-        # MLflow asks this of whoever runs its application without `mlflow server`.
-        "_MLFLOW_SERVER_FILE_STORE": destination.uri,
-        "_MLFLOW_SERVER_ARTIFACT_ROOT": (workspace.root.resolve() / "artifacts").as_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_ENABLE_AI_GATEWAY": "false",
     }

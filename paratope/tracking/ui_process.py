@@ -1,17 +1,24 @@
-"""MLflow's web application in one process, on a socket that it inherits. It ends when its parent's pipe closes.
+"""MLflow's tracking pages in one process, on a socket that it inherits. It ends when its parent's pipe closes.
 
-`mlflow server` would take twice the memory and start-up time, and could not set the page's first view.
+`mlflow server` would add a chat assistant that looks for language models and lets them run commands, and has no switch.
+So this module, alone, goes below MLflow's documented interface. The tests of `ui` fail if any part of it is lost.
 """
 
 import os
 import socket
 import sys
 import threading
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
+from socketserver import ThreadingMixIn
 from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 
 from paratope.tracking.destination import Destination
 from paratope.workspace import Workspace
+
+READY = "MLflow's UI is ready."
 
 # Otherwise the UI opens every run in its layout for language models, beside a chat panel.
 _FIRST_VIEW = b"""<script>
@@ -20,33 +27,45 @@ localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
 </script>"""
 
 
+class _Server(ThreadingMixIn, WSGIServer):
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(listener.getsockname(), _QuietHandler, bind_and_activate=False)
+        self.socket = listener
+        self.server_name, self.server_port = listener.getsockname()
+        self.setup_environ()
+
+
+class _QuietHandler(WSGIRequestHandler):
+    def log_request(self, *_: object, **__: object) -> None:
+        pass
+
+
 def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    import uvicorn
-    from mlflow.server import app as pages
-    from mlflow.server.fastapi_app import app
-    from starlette.responses import JSONResponse
+    from mlflow.server import app, handlers, security
 
     from paratope.tracking.connection import Connection
 
-    Connection(Destination.of(Workspace(Path.cwd()), None))  # creates a missing database, in turn with the mirror
-    pages.after_request(_with_first_view)
+    destination = Destination.of(Workspace(Path.cwd()), None)
+    Connection(destination)  # creates a missing database, in turn with the mirror
+    handlers.initialize_backend_stores(destination.uri, destination.uri, (Path.cwd() / "artifacts").as_uri())
+    security.init_security_middleware(app)  # refuses requests that other sites' pages make
 
-    async def without_assistant(scope: Any, receive: Any, send: Any) -> None:
-        """The chat assistant looks for language models to call, and lets them run commands."""
-        is_assistant = "/mlflow/assistant" in scope.get("path", "")
-        await (JSONResponse({"detail": "The assistant is off."}, 404) if is_assistant else app)(scope, receive, send)
-
-    uvicorn.Server(uvicorn.Config(without_assistant, access_log=False)).run([socket.socket(fileno=int(sys.argv[1]))])
+    server = _Server(socket.socket(fileno=int(sys.argv[1])))
+    server.set_app(partial(_with_first_view, app))
+    print(READY, flush=True)
+    server.serve_forever()
 
 
-def _with_first_view(response: Any) -> Any:
-    from flask import request
+def _with_first_view(app: Callable[..., Iterable[bytes]], request: dict[str, Any], respond: Any) -> Iterable[bytes]:
+    if request["PATH_INFO"] != "/":
+        return app(request, respond)
 
-    if request.path == "/" and response.status_code == 200:
-        response.direct_passthrough = False
-        response.set_data(response.get_data().replace(b"<head>", b"<head>" + _FIRST_VIEW, 1))
-    return response
+    def respond_without_length(status: str, headers: list[tuple[str, str]]) -> None:
+        respond(status, [header for header in headers if header[0] != "Content-Length"])
+
+    page = b"".join(app(request, respond_without_length))
+    return [page.replace(b"<head>", b"<head>" + _FIRST_VIEW, 1)]
 
 
 def _end_with_parent() -> None:

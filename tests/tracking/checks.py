@@ -52,8 +52,8 @@ def assert_mirrored(workspace, study, uri=None, name=None):
             assert run.info.status == "FINISHED"
             assert run.data.metrics["accuracy"] == trial.metrics["accuracy"]
             assert len(seen.client.get_metric_history(run.info.run_id, "fold.accuracy")) == 10
-            assert seen.files(run) == {"confusion_matrix.csv", "confusion_matrix.svg", "detectors"}
-            assert seen.files(run, "detectors") == {"detectors.parquet", "model.json"}
+            assert seen.files(run) == {"confusion_matrix.csv", "confusion_matrix.svg", "detectors", "folds.csv"}
+            assert seen.files(run, "detectors") == {"detectors.parquet", "detectors_preview.csv", "model.json"}
     if winner := study.store.standing(study.searches[0]).winner:
         assert seen.parent.info.status == "FINISHED"
         assert seen.parent.data.params["rate"] == str(winner.params["rate"])

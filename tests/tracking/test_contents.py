@@ -15,10 +15,10 @@ from mlflow.artifacts import download_artifacts
 from mlflow.utils.validation import _validate_metric_name
 
 from paratope.records import Confusion, Trial
-from paratope.tracking.contents import as_key
 from paratope.tracking.figures import confusion_svg
 from paratope.tracking.mirror import register_winner, unsent
 from paratope.tracking.model_folder import write_model
+from paratope.tracking.names import as_key, as_keys
 from paratope.tracking.pareto import pareto_front
 from paratope.tracking.store import write_study
 from tests.tracking.checks import Seen, assert_mirrored, send
@@ -38,8 +38,11 @@ def test_children_and_parent(workspace, study):
     trial = study.store.trial(0, 0)
     assert first.data.params == {name: str(value) for name, value in trial.params.items()}
     assert first.data.metrics.items() >= (trial.metrics | {"search_score": trial.metrics["accuracy"]}).items()
-    history = sorted(seen.client.get_metric_history(first.info.run_id, "fold.kappa"), key=lambda point: point.step)
-    assert [point.value for point in history] == study.store.evidence(trial).fold_metrics["kappa"]
+    folds = study.store.evidence(trial).fold_metrics
+    history = sorted(seen.client.get_metric_history(first.info.run_id, "fold.accuracy"), key=lambda point: point.step)
+    assert [point.value for point in history] == folds["accuracy"]
+    _, *rows = csv.reader(seen.text(first, "folds.csv").splitlines())
+    assert {name: list(map(float, values)) for name, *values in rows} == folds
     assert seen.text(first, "confusion_matrix.csv").splitlines()[1:] == ["a,50,1,2", "b,1,50,3", "c,2,3,50"]
     detectors = download_artifacts(f"{first.info.artifact_uri}/detectors/detectors.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(detectors), DETECTORS)
@@ -108,8 +111,14 @@ def test_hostile_names_and_values(workspace):
 
 @given(st.text(), st.text())
 def test_any_name_becomes_a_key_of_its_own(one, other):
-    _validate_metric_name(as_key(one))
-    assert (as_key(one) == as_key(other)) == (one == other)
+    keys = as_keys([one, other, as_key(one)])
+    _validate_metric_name(keys[one])
+    assert len(set(keys.values())) == len(keys)
+
+
+def test_signs_in_names_are_spelt_out():
+    keys = as_keys(["recall.<50", "recall.>=50K", "f1.HER2+", "f1.a b"])
+    assert list(keys.values()) == ["recall.under 50", "recall.at least 50K", "f1.HER2 plus", "f1.a b"]
 
 
 def test_a_huge_matrix_is_drawn_in_part():

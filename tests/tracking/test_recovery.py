@@ -107,6 +107,9 @@ def test_copied_or_moved_workspace(workspace, study, tmp_path, keeps_original):
         seen = assert_mirrored(other, copy)
     assert all(run.info.artifact_uri.startswith(other.root.as_uri()) for run in seen.children)
     assert set(workspace.root.glob("artifacts/**/*")) == (files if keeps_original else set())
+    if not keeps_original:
+        assert {experiment.name for experiment in seen.client.search_experiments()} == {"Default", study.name}
+        assert len(list(other.root.glob("artifacts/*/*/artifacts"))) == 3
 
 
 @pytest.mark.parametrize("is_deleted", [False, True])

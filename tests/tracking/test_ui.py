@@ -53,7 +53,7 @@ def ui(tmp_path_factory, empty_database):
     shutil.copy(empty_database, workspace.root)
     (folder / "sitecustomize.py").write_text(WATCH)
     environment = {name: value for name, value in os.environ.items() if name not in QUIETING}
-    environment |= {"PYTHONPATH": str(folder), "CONTACTS": str(folder / "contacts")}
+    environment |= {"PYTHONPATH": os.pathsep.join([str(folder), *sys.path]), "CONTACTS": str(folder / "contacts")}
     with (
         socket.create_server(("127.0.0.1", 0)) as taken,
         start(workspace, taken.getsockname()[1], environment) as command,
@@ -84,12 +84,12 @@ def test_leaderboards_and_runs_in_a_browser(ui, page):
         wait_for(lambda: [text for _, text in sorted(cells.evaluate_all(by_row))] == texts)
 
     page.goto(ui.trials)
-    expect_column("search_score", ["0.83", "0.83", "0.72", "0.61"])
+    expect_column("search_score", ["0.83", "0.72", "0.61"])
     assert page.locator(".ag-header-cell[col-id$='`rate`']").is_visible()
     page.goto(ui.winners)
     expect_column("test_score", ["0.625"])
     page.get_by_role("link", name="airs on").click()
-    page.get_by_text("on rows that the search never saw").wait_for()
+    page.get_by_text("on the test rows").wait_for()
     page.goto(f"{page.url.partition('?')[0]}/artifacts/confusion_matrix.svg")
     wait_for(lambda: page.evaluate("[...document.images].some(i => i.src.startsWith('blob') && i.naturalWidth > 300)"))
     assert not dialogs
