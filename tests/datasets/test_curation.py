@@ -128,3 +128,31 @@ def test_honest_features_stay(add, classes):
 
 def test_no_column_of_a_curated_public_set_is_left_out(add, data_dir):
     assert {str(add(path).left_out) for path in data_dir.glob("*.csv")} == {"{}"}
+
+
+def test_the_limit_of_classes_is_exact(add):
+    frame = pd.DataFrame({"x": 0.5, "class": np.arange(3003) % 1001})
+    assert len(add(frame.replace(1000, np.nan)).classes) == 1000
+    with pytest.raises(InputError, match="1,001 different values"):
+        add(frame)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda row: f"{row / 8} mg",
+        lambda row: f"<{row / 8}" if row % 3 == 0 else row / 8,
+        lambda row: "abcde"[row % 5] * 2 if row % 4 == 0 else row * 3,
+    ],
+    ids=["units", "bounds", "words"],
+)
+def test_damaged_numbers_are_not_taken_for_identifiers(add, spoil):
+    frame = BASE.assign(level=[str(spoil(row)) for row in range(ROWS)])
+    with pytest.raises(InputError, match="row 1, column 'level': .* is not a number"):
+        add(frame)
+    assert add(frame, text=("level",), keep=("level",)).text_features == ["level"]
+
+
+def test_serial_numbers_among_codes_still_are(add):
+    tickets = [f"QX {row}" if row % 4 == 0 else str(7000 + row) for row in range(ROWS)]
+    assert add(BASE.assign(ticket=tickets)).left_out == {"ticket": "it identifies rows"}

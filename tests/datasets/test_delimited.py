@@ -121,7 +121,7 @@ def test_a_bad_row_is_refused_with_its_line(add, frame, row, message):
         ("a,b,a,class\n1,2,3,x\n", "columns 1 and 3 are both called 'a'"),
         ("1,2\n1,2,3,4,x\n5,6,7,8,y\n2,2,2,2,x\n", "line 1: the row has 2 cells"),
         ("a;class\n1.234;x\n987;y\n", "line 2, column 'a': '1.234' may have a decimal mark"),
-        ("вес,class\n1,Ђѓ\n".encode("cp1251"), "--encoding"),
+        ("вес,class\n1,ЃЌ\n".encode("cp1251"), "--encoding"),
         (gzip.compress(b"a,class\n1,x\n" * 50, mtime=0)[:-9], "Cannot read"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "If it is a table"),
     ],
@@ -172,3 +172,65 @@ def test_input_past_a_limit_is_refused_before_it_is_loaded(add, monkeypatch, lim
     monkeypatch.delattr(delimited, "gather")
     with pytest.raises(InputError, match="limit|line of over"):
         add(FORMS[form](clean_frame(30).to_csv(index=False)))
+
+
+@pytest.mark.parametrize("word", ["€7", "ÉLEVÉ", "±½", "µg/m³"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_three_encodings_need_no_prose(save, word, encoding):
+    assert read_table(save(f"ü,b\n0.913,{word}x\n".encode(encoding))).to_dict("list") == {
+        "ü": [0.913],
+        "b": [f"{word}x"],
+    }
+
+
+def test_another_code_page_shows_in_the_note(add):
+    assert "which gives 'âåñ'; --encoding" in add("вес,class\n1,a\n".encode("cp1251")).notes[0]
+
+
+def test_quoted_labels_keep_both_quotes(add):
+    assert add("1.5,'-1'\n2.5,'1'\n3.5,'+x'\n").classes == ["'+x'", "'-1'", "'1'"]
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("repeats", [1, 3000], ids=["small", "large"])
+def test_where_text_is_quoted_a_bare_na_is_missing(add, separator, repeats):
+    rows = '1.5,"NA","up"\nNA,NA,"down"\n2.5,"EU",NA\n3.5,"EU","up"\n'
+    dataset = add(('"x","region","class"\n' + rows * repeats).replace(",", separator), keep=("x", "region"))
+    assert (dataset.classes, dataset.rows) == (["down", "up"], 3 * repeats)
+    np.testing.assert_equal(dataset.load()["region"][:2].tolist(), ["NA", np.nan])
+
+
+def test_a_repeated_name_matters_only_among_the_columns_that_are_used(add):
+    text = "a,b,a,class\n1,2,3,x\n"
+    assert add(text, drop=(3,)).load().to_dict("list") == {"a": [1], "b": [2], "class": ["x"]}
+    assert add(text, drop=(1,)).load().to_dict("list") == {"b": [2], "a": [3], "class": ["x"]}
+    assert add(text, drop=("a",)).features == add("a,b,a,class\n,2,,x\n").features == ["b"]
+    with pytest.raises(InputError, match="columns 1 and 3 are both called 'a'"):
+        add(text, target="a")
+
+
+@pytest.mark.parametrize(
+    ("footer", "options"),
+    [
+        ("Source: the clinic\n", {}),
+        ("Source: the clinic,,,,\n", {}),
+        ("\nNotes:\n,,,,made by Ann\n\n", {}),
+        ("Mean,2,4000,,all\n\nChecked\n", {"skip_footer": 2}),
+    ],
+)
+def test_notes_under_the_table_are_skipped(add, frame, footer, options):
+    dataset = add(frame.to_csv(index=False) + footer, **options)
+    pd.testing.assert_frame_equal(dataset.load(), frame)
+    assert any("--skip-footer" in note for note in dataset.notes) == (not options)
+
+
+@pytest.mark.parametrize("form", ["clean", "gzip", "utf-16"])
+def test_a_table_just_past_the_limit_is_refused_unparsed(add, monkeypatch, form):
+    text = FORMS[form](clean_frame(5000).to_csv(index=False))
+    monkeypatch.setattr(limits, "MAX_CELLS", 25_000)
+    assert add(text).rows == 5000
+    monkeypatch.setattr(limits, "MAX_CELLS", 24_999)
+    monkeypatch.delattr(delimited, "gather")
+    monkeypatch.delattr(delimited, "read_regular")
+    with pytest.raises(InputError, match="5,000 rows of 5 columns"):
+        add(text)

@@ -34,12 +34,12 @@ def test_arff_dense_and_sparse(add):
     dataset = add(ARFF)
     assert dataset.target == "kind"
     np.testing.assert_equal(
-        dataset.load().to_dict("list"),
+        dataset.load().astype({"day": "str"}).to_dict("list"),
         {
             "leaf size": [1.5, np.nan, 0, 2.5],
             "legs": [4, 2, 6, 0],
             "grade": ["2", "1", "1", "2"],
-            "day": pd.to_datetime(["2020-01-01", "2020-01-01", "2020-01-02", None]).tolist(),
+            "day": ["2020-01-01", "2020-01-01", "2020-01-02", np.nan],
             "kind": ["it's, odd", "None", "it's, odd", "None"],
         },
     )
@@ -185,3 +185,83 @@ def test_openml_is_downloaded_once(store, openml):
 def test_public_files_as_they_are_distributed(add, data_dir, name, target, shape):
     dataset = add(data_dir / "raw" / name, target=target)
     assert (dataset.rows, len(dataset.features)) == shape
+
+
+def arff(attributes, rows):
+    return "@relation r\n" + "".join(f"@attribute {line}\n" for line in attributes) + f"@data\n{rows}"
+
+
+def test_arff_goes_by_what_it_declares(add):
+    attributes = ["mark {'?',ok}", "code string", "seen date 'MM/dd/yyyy'", "allele {Bb,bb}"]
+    dataset = add(arff(attributes, "'?',01,02/03/2020,Bb\n?,1,02/04/2020,bb\n"))
+    table = dataset.load()
+    np.testing.assert_equal(table["mark"].tolist(), ["?", np.nan])
+    assert (table["code"].tolist(), dataset.classes) == (["01", "1"], ["Bb", "bb"])
+    assert table["seen"].dt.day.tolist() == [3, 4]
+    assert add(dataset.path).fingerprint == dataset.fingerprint
+    with pytest.raises(InputError, match=r"line 8, column 'allele': 'bB' is not a declared value \(Bb, bb\)"):
+        add(arff(attributes, "ok,1,?,Bb\nok,1,?,bB\n"))
+
+
+def test_arff_values_may_be_separated_by_spaces(add):
+    attributes = ["x real", "y real", "kind {'a b' c}"]
+    dataset = add(arff(attributes, "1.5  2\t'a b' % remark\n? 3, c\n"))
+    assert dataset.fingerprint == add(arff(attributes, "1.5,2,'a b'\n?,3,c\n")).fingerprint
+    assert dataset.classes == ["a b", "c"]
+
+
+def test_keel_declares_its_inputs(add):
+    text = arff(["X real", "Z real", "Y {a, b}"], "1, 2, a\n3, 4, b\n").replace("@data", "@inputs Z\n@outputs Y\n@data")
+    assert (add(text).features, add(text, keep=("X",)).features) == (["Z"], ["X", "Z"])
+
+
+def test_libsvm(add):
+    table = add("# a remark\n+1 1:2 2:7 3:1\n-1 2:0.5 # another\n-1\n").load()
+    expected = {"feature_1": [2, 0, 0], "feature_2": [7, 0.5, 0], "feature_3": [1, 0, 0], "label": [1, -1, -1]}
+    assert table.to_dict("list") == expected
+    with pytest.raises(InputError, match="as libsvm.*sorted"):
+        add("1 2:1 1:1\n")
+    with pytest.raises(InputError, match="the limit is 100,000"):
+        add("1 1:1 900000000:1\n")
+
+
+def test_a_parquet_folder_has_the_columns_and_types_of_all_its_files(add, tmp_path):
+    (folder := tmp_path / "parts").mkdir()
+    pd.DataFrame({"x": [1, 2], "class": ["a", "b"]}).to_parquet(folder / "0.parquet")
+    pd.DataFrame({"x": [2.5], "class": ["a"], "later": [7]}).to_parquet(folder / "1.parquet")
+    dataset = add(folder)
+    expected = {"x": [1, 2, 2.5], "class": ["a", "b", "a"], "later": [np.nan, np.nan, 7]}
+    np.testing.assert_equal(dataset.load().to_dict("list"), expected)
+    assert "lack column 'later'" in dataset.notes[0]
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(*rows):
+        book = openpyxl.Workbook()
+        for row in ["dose", "class"], *rows:
+            book.active.append(row)
+        book.save(tmp_path / "book.xlsx")
+        return tmp_path / "book.xlsx"
+
+    return workbook
+
+
+def test_text_cells_do_not_change_a_workbooks_typed_numbers(add, workbook):
+    assert add(workbook([2.375, "a"], ["4,5", "b"])).load()["dose"].tolist() == [2.375, 4.5]
+    assert add(workbook([2.375, "a"], [4.125, "b"]), decimal=",").load()["dose"].tolist() == [2.375, 4.125]
+    with pytest.raises(InputError, match="row 3, column 'dose': '4,500' may have a decimal mark"):
+        add(workbook([2.375, "a"], ["4,500", "b"]))
+
+
+def test_error_cells_and_uncalculated_formulas_are_noted(add, workbook):
+    dataset = add(workbook([1.5, "a"], ["#DIV/0!", "b"], ["=A2*2", "a"]))
+    assert dataset.missing_cells == {"dose": 2}
+    assert "Formulas without a stored value are read as gaps: 1 (first: cell A4)" in dataset.notes[0]
+    assert "In column 'dose', error cells are read as gaps: 1 (first: #DIV/0!, row 3)" in dataset.notes[1]
+
+
+def test_notes_under_a_workbooks_table_are_skipped(add, workbook):
+    rows = [1.5, "a"], [2.5, "b"]
+    assert add(workbook(*rows, [], [None, "Doses are in mg"])).classes == ["a", "b"]
+    assert add(workbook(*rows, ["Note", "in mg"]), skip_footer=1).classes == ["a", "b"]

@@ -1,8 +1,12 @@
+import io
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 
 from paratope.cli.data import app
@@ -111,3 +115,79 @@ def test_commands(save, tmp_path, capsys):
     assert list(pd.read_parquet(shown["path"])) == [*shown["features"], "kind"]
     assert json.loads(run("list", "--json")) == [shown]
     assert "kind" in run("list")
+
+
+def command(workspace, *arguments):
+    app([*map(str, arguments), "--workspace", str(workspace)], result_action="return_value")
+
+
+def swap_a_value(path):
+    table = pq.read_table(path)
+    pq.write_table(table.take([1, 0, *range(2, len(table))]), path)
+
+
+@pytest.mark.parametrize("file", [0, 1], ids=["table", "set aside"])
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"PAR1"), swap_a_value])
+def test_adding_the_file_again_repairs_a_damaged_table(store, save, file, damage):
+    dataset = store.add(save(TEXT), name="clinic")
+    before = dataset.load(), dataset.load_set_aside()
+    damage(dataset.files[file])
+    with pytest.raises(InputError, match=f"'clinic' cannot be used: .*{dataset.files[file].name}"):
+        store.add("clinic")
+    store.add(save(TEXT))
+    assert before[0].equals(dataset.load()) and before[1].equals(dataset.load_set_aside())
+
+
+@pytest.mark.parametrize("record", ["{", "[]", '{"format": 2}'])
+def test_a_damaged_data_set_fails_alone(store, save, tmp_path, capsys, record):
+    store.add("iris", name="flowers")
+    store.add("wine", name="cellar").path.write_bytes(b"")
+    (store.root / "names" / "clinic.json").write_text(record)
+    command(tmp_path, "list")
+    out, err = capsys.readouterr()
+    assert "flowers" in out and "'cellar' cannot be used" in err and "'clinic' cannot be used" in err
+    command(tmp_path, "add", save(TEXT), "--name", "clinic")
+    assert store.get("clinic").rows == 30
+
+
+def test_deleting_asks_first_and_spares_what_is_in_use(store, save, tmp_path, monkeypatch):
+    from paratope.pipelines.results import status
+
+    dataset, _ = (store.add(save(TEXT), name=name) for name in ("clinic", "twin"))
+    used = store.add("iris", name="flowers")
+    monkeypatch.setattr(status, "files_in_use", lambda workspace: {f"tables/{used.path.name}": ["petals"]})
+    with pytest.raises(InputError, match="studies use it: petals"):
+        command(tmp_path, "delete", "flowers", "--yes")
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\n"))
+    with pytest.raises(InputError, match="Nothing was deleted"):
+        command(tmp_path, "delete", "twin")
+    command(tmp_path, "delete", "twin")
+    assert listed(store) == [dataset, used]
+    with pytest.raises(InputError, match="--yes"):  # there is nobody left to answer
+        command(tmp_path, "delete", "clinic")
+    command(tmp_path, "delete", "clinic", "--yes")
+    assert list(store.root.glob("tables/*")) == [used.path]
+
+
+def test_a_store_of_version_1_opens_whole(tmp_path, save):
+    shutil.unpack_archive(Path(__file__).parents[1] / "stored" / "datasets" / "0.1.0.zip", tmp_path)
+    store = DatasetStore(tmp_path / "datasets")
+    dataset = store.get("clinic")
+    assert dataset.reading == {"missing": ["-9"], "classes": ["a", "b", "c"], "identifiers": ["id"], "target": "kind"}
+    assert dataset.load_set_aside()["id"].tolist() == list(range(30))
+    assert store.add("clinic") == dataset
+    assert store.add(save(TEXT), ReadOptions(missing=(-9,))).files == dataset.files
+
+
+def test_test_rows_are_read_as_the_training_rows_were(store, save, tmp_path):
+    options = ReadOptions(text=("zip",), classes=("a", "b"), keep=("id",))
+    dataset = store.add(save(TEXT), options)
+    other = save("KIND;mass;zip;extra\nA;1,5;1;x\n;;;\nc;2;07;y\n", "other.csv")
+    test = store.add_like(other, dataset, options, optional=["id"])
+    expected = {"zip": ["01", np.nan, "07"], "mass": [1.5, np.nan, 2], "kind": ["a", np.nan, np.nan]}
+    np.testing.assert_equal(test.load().to_dict("list"), expected)
+    assert "'zip' has new categories" in test.notes[0]
+    copy = shutil.copy(test.path, tmp_path / "copy.parquet")
+    assert store.add_like(copy, dataset, options, optional=["id"]).fingerprint == test.fingerprint
+    with pytest.raises(InputError, match="lacks the target"):
+        store.add_like(pd.DataFrame({"id": [1], "zip": [1], "mass": [1]}), dataset)
