@@ -13,7 +13,7 @@ class ReadOptions:
     drop: tuple[str | int, ...] = ()
     """Columns to leave out."""
     keep: tuple[str | int, ...] = ()
-    """Columns to keep although they seem to identify rows or give the label away."""
+    """Columns to keep although they seem to identify rows or give the label away. `predict` copies them."""
     classes: tuple[str | int | float | bool, ...] = ()
     """Use only the rows of these classes."""
     text: tuple[str | int, ...] = ()

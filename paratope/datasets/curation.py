@@ -32,9 +32,7 @@ class Curated:
 def curate(raw: RawTable, options: ReadOptions, need_target: bool) -> Curated:
     """Choose the target, the rows and the features."""
     kept = set(raw.find_all(options.keep))
-    unused = raw.declared_unused - kept - set(raw.find_all([options.target] if options.target else []))
-    left_out = {name: "the file does not declare it an input" for name in raw.columns if name in unused}
-    left_out |= dict.fromkeys(raw.find_all(options.drop), "it was dropped")
+    left_out = {name: reason for name, reason in _unwanted(raw, options).items() if name not in kept}
     names = [name for name in raw.columns if name not in left_out]
     if not names:
         raise InputError(f"Every column of {raw.source} is dropped.")
@@ -61,6 +59,14 @@ def curate(raw: RawTable, options: ReadOptions, need_target: bool) -> Curated:
     reading = _reading(raw, options, target, labels, leaks)
     in_order = {name: columns[name] for name in names if name in columns}
     return Curated(in_order, target, set_aside, left_out | leaks, reading, raw.notes)
+
+
+def _unwanted(raw: RawTable, options: ReadOptions) -> dict[str, str]:
+    """The reason for each column that the file or the user leaves out."""
+    target = None if options.target is None else raw.find(options.target)
+    unused = [name for name in raw.columns if name in raw.declared_unused and name != target]
+    dropped = dict.fromkeys(raw.find_all(options.drop), "it was dropped")
+    return dict.fromkeys(unused, "the file does not declare it an input") | dropped
 
 
 def _reading(

@@ -16,14 +16,13 @@ import pandas as pd
 from filelock import FileLock
 
 from paratope.datasets.content import count_duplicates, fingerprint
-from paratope.datasets.curation import Curated, curate
+from paratope.datasets.curation import Curated
 from paratope.datasets.dataset import DamagedError, Dataset, load_stored
-from paratope.datasets.formats import read_file
-from paratope.datasets.formats.typed import from_frame, write_stored
+from paratope.datasets.formats.typed import write_stored
 from paratope.datasets.like import curate_like
 from paratope.datasets.names import read_record, write_record
 from paratope.datasets.public import PUBLIC_NAMES, is_public, read_public
-from paratope.datasets.raw import RawTable, match_name, split_commas
+from paratope.datasets.sources import Found, curate_source, other_than, read_source, with_history
 from paratope.datasets.writing import atomically
 from paratope.errors import InputError, suggestion
 from paratope.read_options import DEFAULT_OPTIONS, ReadOptions
@@ -55,17 +54,24 @@ class DatasetStore:
         """
         chosen = default_name(source) if name is None else checked_name(name)
         found = self._find(source, base)
+        dataset = self._store(chosen, curate_source(found, options, need_target))
         if isinstance(found, Dataset):
-            drop = tuple(column for column in options.drop if not match_name(str(column), found.left_out))
-            table = curate(self._reopen(found, options), replace(options, drop=drop), need_target)
-            dataset = _with_history(self._store(chosen, table), found)
-        else:
-            dataset = self._store(chosen, curate(_read(found, options), options, need_target))
+            dataset = with_history(dataset, found)
         if name is not None and not is_public(name):
             with self._lock():
                 if name not in self.names():
                     write_record(dataset, self._record(name))
         return dataset
+
+    def peek(
+        self, source: Source, options: ReadOptions = DEFAULT_OPTIONS, *, base: Path = Path(), need_target: bool = True
+    ) -> pd.DataFrame:
+        """The table that `add` would store. What a stored data set has lost is absent, even if it is to be kept."""
+        found = self._find(source, base)
+        if isinstance(found, Dataset):
+            lost = found.left_out.keys() - set(found.load_set_aside())
+            options = replace(options, keep=other_than(lost, options.keep))
+        return pd.DataFrame(curate_source(found, options, need_target).columns)
 
     def add_like(
         self,
@@ -82,7 +88,7 @@ class DatasetStore:
         """
         found = self._find(source, base)
         rows = found.load() if isinstance(found, Dataset) else found
-        raw = rows if isinstance(rows, Path) else _read(rows, DEFAULT_OPTIONS)
+        raw = rows if isinstance(rows, Path) else read_source(rows, DEFAULT_OPTIONS)
         return self._store(default_name(source), curate_like(raw, dataset, options, optional))
 
     def assign(self, dataset: Dataset) -> Dataset | None:
@@ -115,7 +121,7 @@ class DatasetStore:
             for path in set(files) - named:
                 path.unlink(missing_ok=True)
 
-    def _find(self, source: Source, base: Path) -> Path | Dataset | RawTable | pd.DataFrame:
+    def _find(self, source: Source, base: Path) -> Found:
         if isinstance(source, pd.DataFrame):
             return source
         path = base / Path(source).expanduser()
@@ -128,17 +134,6 @@ class DatasetStore:
                 known = [*self.names(), *PUBLIC_NAMES]
                 raise InputError(f"There is no file or data set {source!r}. {suggestion(source, known)}")
         return path
-
-    def _reopen(self, dataset: Dataset, options: ReadOptions) -> RawTable:
-        """A stored table, with the columns that had been set aside and are now asked for."""
-        frame, aside = dataset.load(), dataset.load_set_aside()
-        wanted = options.keep if options.target is None else (*options.keep, options.target)
-        for one in split_commas(wanted, aside.columns):
-            if name := match_name(one, aside.columns):
-                frame[name] = aside[name]
-        raw = from_frame(frame, dataset.name)
-        raw.settle(dataset.target)
-        return raw
 
     def _store(self, name: str, table: Curated) -> Dataset:
         features = {name: column for name, column in table.columns.items() if name != table.target}
@@ -204,26 +199,3 @@ def default_name(source: Source) -> str:
         return "data"
     stem = re.sub(_SUFFIXES, "", Path(source).name)
     return re.sub(r"[^\w .+-]+", "-", stem)[:100].lstrip(" .+-").rstrip(" .-") or "data"
-
-
-def _read(source: Path | RawTable | pd.DataFrame, options: ReadOptions) -> RawTable:
-    if isinstance(source, Path):
-        return read_file(source, options)
-    raw = from_frame(source, "The data frame") if isinstance(source, pd.DataFrame) else source
-    raw.release_names(options.drop)
-    return raw
-
-
-def _with_history(dataset: Dataset, earlier: Dataset) -> Dataset:
-    """Carry over what was learnt from the original file."""
-    if dataset.fingerprint == earlier.fingerprint:
-        return replace(earlier, name=dataset.name)
-    gone = {name: why for name, why in earlier.left_out.items() if name not in (*dataset.features, dataset.target)}
-    reading = earlier.reading | dataset.reading
-    for key in "missing", "identifiers":
-        reading[key] = list(dict.fromkeys([*earlier.reading.get(key, []), *dataset.reading[key]]))
-    # The stored table's own layout says nothing of the user's files.
-    del reading["layout"]
-    if "layout" in earlier.reading:
-        reading["layout"] = earlier.reading["layout"]
-    return replace(dataset, left_out=gone | dataset.left_out, missing_values=reading["missing"], reading=reading)

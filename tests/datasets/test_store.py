@@ -191,3 +191,11 @@ def test_test_rows_are_read_as_the_training_rows_were(store, save, tmp_path):
     assert store.add_like(copy, dataset, options, optional=["id"]).fingerprint == test.fingerprint
     with pytest.raises(InputError, match="lacks the target"):
         store.add_like(pd.DataFrame({"id": [1], "zip": [1], "mass": [1]}), dataset)
+
+
+def test_peeking_at_a_dropped_column_stores_nothing(store, save):
+    options = ReadOptions(drop=("zip",), keep=("zip", "id"))
+    assert list(store.peek(save(TEXT), options)) == ["id", "zip", "mass", "kind"]
+    assert not store.root.exists()
+    store.add(save(TEXT), ReadOptions(drop=("zip",)), name="clinic")
+    assert list(store.peek("clinic", options)) == ["mass", "kind", "id"]
