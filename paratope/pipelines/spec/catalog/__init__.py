@@ -2,6 +2,7 @@
 
 import functools
 from importlib.resources import files
+from importlib.util import find_spec
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -11,11 +12,16 @@ from paratope.errors import InputError, suggestion
 from paratope.pipelines.spec.space import Section
 from paratope.records import Direction
 
+# Those with most to give for their time come first.
+_BASELINES = ("lightgbm", "logistic", "catboost", "random_forest", "svc", "xgboost", "gradient_boosting")
+
 
 class Entry(Section):
     summary: str
     factory: str = Field(alias="class")
     task: str
+    library: str | None = None
+    """An optional package that it needs."""
     revision: int = 1
     """Raised whenever stored settings give other results than they did, so that old and new trials are not mixed."""
     released: dict[str, JsonValue] = Field(default_factory=dict)
@@ -31,9 +37,18 @@ class Entry(Section):
     metrics: dict[str, Direction] = Field(default_factory=dict)
     space: dict[str, JsonValue] = Field(default_factory=dict)
 
+    @property
+    def is_installed(self) -> bool:
+        return self.library is None or find_spec(self.library) is not None
+
 
 def names() -> list[str]:
     return sorted(file.name.removesuffix(".yaml") for file in files(__name__).iterdir() if file.name.endswith(".yaml"))
+
+
+def installed_baselines() -> list[str]:
+    """The classifiers among which a study with a time budget spends it, beside Genetic AIRS."""
+    return [name for name in _BASELINES if entries(name)["classification"].is_installed]
 
 
 @functools.cache

@@ -1,0 +1,6 @@
+summary: Logistic regression (scikit-learn), a baseline
+class: sklearn.linear_model.LogisticRegression
+task: classification
+space:
+  C: {low: 0.003, high: 100.0, log: true}
+  max_iter: 300
