@@ -15,6 +15,8 @@ from paratope import algorithms
 from paratope.algorithms import AIRS, GeneticAIRS, NegativeSelection
 from paratope.errors import InputError
 from paratope.pipelines.model import Model
+from paratope.pipelines.model.member import Member
+from paratope.pipelines.model.member_files import member_files
 
 DEFAULTS = [getattr(algorithms, name)() for name in algorithms.__all__]
 VARIANTS = [
@@ -79,13 +81,13 @@ def test_breast_cancer_is_classified_well(estimator):
 
 
 @each(ALL)
-def test_a_seed_gives_one_model_which_survives_saving(estimator, awkward, tmp_path):
+def test_a_seed_gives_one_model_which_survives_saving(estimator, awkward):
     X, y = awkward
     model = seeded(estimator).fit(X, y)
     pd.testing.assert_frame_equal(model.detector_table(), seeded(estimator).fit(X, y).detector_table())
-    for name, content in Model.of(model, None, X, []).files().items():
-        (tmp_path / name).write_bytes(content)
-    assert Model.load(tmp_path).predict(X).tolist() == model.predict(X).tolist()
+    loaded = Model.from_files(member_files(Member(model), "any", {})).members[0].estimator
+    assert loaded.predict(X).tolist() == model.predict(X).tolist()
+    pd.testing.assert_frame_equal(loaded.detector_table(), model.detector_table())
 
 
 @each([estimator for estimator in CLASSIFIERS if hasattr(estimator, "k")])

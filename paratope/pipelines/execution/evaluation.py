@@ -1,6 +1,5 @@
 """What a worker does: fit an estimator on a split and score it. Everything here is a pure function of its arguments."""
 
-import io
 import time
 import zlib
 from dataclasses import dataclass
@@ -8,9 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from paratope.pipelines.model import Model
+from paratope.pipelines.execution.snapshots import Snapshot, is_shown, snapshot_of
+from paratope.pipelines.model.abilities import HasDetectors, HasPrototypes, MeasuresItself
+from paratope.pipelines.model.inputs import scaling_for
 from paratope.pipelines.model.member import Member
 from paratope.pipelines.model.recipe import Recipe
+from paratope.pipelines.model.training import Examples, member_of, train, with_class_weights
 from paratope.pipelines.tasks import TASKS
 from paratope.pipelines.tasks.predictions import Codes, Predictions
 from paratope.pipelines.tasks.table import Inputs, SplitId, Table
@@ -28,17 +30,6 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """A fitted model, as it is shown beside its scores."""
-
-    description: dict[str, Any]
-    detectors: bytes | None
-    member: dict[str, bytes]
-    """Its files, after the fit on all rows."""
-    rules: bytes | None = None
-
-
-@dataclass(frozen=True)
 class Result:
     """One configuration on one split."""
 
@@ -48,20 +39,26 @@ class Result:
 
 
 def evaluate(table: Table, job: Job, splits: list[SplitId]) -> list[list[Result]]:
-    """For each split, the result of each variant."""
+    """For each split, the result of each variant. Consecutive splits with the same `fit` share one."""
     results = []
+    last_fit = None
     for split in splits:
-        estimator, inputs, labels = _set_up(table, job, split)
-        start = time.perf_counter()
-        estimator.fit(inputs.train, labels)
-        results.append(_assess(table, job, split, estimator, inputs, time.perf_counter() - start))
+        rows = table.splits[split]
+        if rows.fit is None or rows.fit != last_fit:
+            estimator, inputs, examples = _set_up(table, job, split)
+            start = time.perf_counter()
+            member = train(estimator, examples, table.classes, inputs.preprocessor, rows.seed)
+            seconds, last_fit, scored = time.perf_counter() - start, rows.fit, inputs.scored
+        else:
+            scored = member.inputs(table.features.take(rows.scored)) if len(rows.scored) else None
+        results.append(_assess(table, job, split, member, scored, seconds))
     return results
 
 
 def prepare_searches(table: Table, job: Job, split: SplitId) -> tuple[Any, list[Any]]:
     """The part of a GA-based fit that comes before its islands evolve."""
-    estimator, inputs, labels = _set_up(table, job, split)
-    return estimator, estimator.prepare(inputs.train, labels)
+    estimator, _, examples = _set_up(table, job, split)
+    return estimator, estimator.prepare(examples.inputs, examples.labels, **examples.keywords(estimator.prepare))
 
 
 def finish_searches(
@@ -70,7 +67,9 @@ def finish_searches(
     """The part that comes after. `seconds` is what the fit has taken so far."""
     start = time.perf_counter()
     estimator.finish(outcomes)
-    return _assess(table, job, split, estimator, table.inputs(split, None), seconds + time.perf_counter() - start)
+    seconds += time.perf_counter() - start
+    member = member_of(estimator, TASKS[job.task].labels(table, table.splits[split].train), table.classes)
+    return _assess(table, job, split, member, table.inputs(split, None).scored, seconds)
 
 
 def pack_codes(codes: Codes) -> bytes:
@@ -81,52 +80,44 @@ def unpack_codes(packed: bytes) -> Codes:
     return np.frombuffer(zlib.decompress(packed), "<i4")
 
 
-def _set_up(table: Table, job: Job, split: SplitId) -> tuple[Any, Inputs, Any]:
+def _set_up(table: Table, job: Job, split: SplitId) -> tuple[Any, Inputs, Examples]:
+    task, rows = TASKS[job.task], table.splits[split].train
+    labels = task.labels(table, rows)
+    estimator = job.recipe.build(job.variants[0], table.splits[split].seed)
+    if not job.recipe.is_ours or "class_weight" in job.variants[0]:
+        estimator = with_class_weights(estimator, labels)
+    inputs = table.inputs(split, scaling_for(estimator, table.features, task.scaling))
+    weights, groups, order = (None if of is None else of[rows] for of in (table.weights, table.groups, table.order))
+    # A user's estimator may change its DataFrame, which later fits will be given too.
+    is_exposed = inputs.preprocessor is None and not job.recipe.is_ours
+    if is_exposed:
+        inputs = Inputs(inputs.train.copy(), inputs.scored.copy(), None)
+    return estimator, inputs, Examples(inputs.train, labels, weights, groups, order)
+
+
+def _assess(table: Table, job: Job, split: SplitId, member: Member, scored: Any, seconds: float) -> list[Result]:
     task, rows = TASKS[job.task], table.splits[split]
-    inputs = table.inputs(split, None if job.recipe.is_ours else task.scaling)
-    return job.recipe.build(job.variants[0], rows.seed), inputs, task.labels(table, rows.train)
-
-
-def _assess(table: Table, job: Job, split: SplitId, estimator: Any, inputs: Inputs, seconds: float) -> list[Result]:
-    measured = {"fit_time": seconds} | (estimator.study_metrics() if hasattr(estimator, "study_metrics") else {})
-    if hasattr(estimator, "detectors_"):
-        count = len(estimator.detectors_)
-        measured |= {"detectors": count, "data_reduction": 1 - count / len(inputs.train)}
-    is_shown = split.purpose == "final" or (split.purpose == "validation" and split.position == 0)
-    detectors = _parquet(estimator.detector_table()) if is_shown and hasattr(estimator, "detector_table") else None
+    measured = {"fit_time": seconds} | _own_metrics(member.estimator, len(rows.train))
     results = []
     for params in job.variants:
         if len(job.variants) > 1:
-            estimator.set_params(**params)
+            member.estimator.set_params(**params)
         scores: Metrics = {}
         predictions = Predictions(np.empty(0, np.int32), np.empty(0, np.int32))
-        if len(inputs.scored):
-            predictions = TASKS[job.task].predict(Member(estimator), inputs.scored, table, split)
-            scores = TASKS[job.task].score(table, split, predictions, job.objectives)
-        snapshot = _snapshot(table, job, split, params, estimator, inputs, detectors) if is_shown else None
-        results.append(
-            Result({name: float(value) for name, value in (scores | measured).items()}, predictions, snapshot)
-        )
+        if len(rows.scored):
+            predictions = task.predict(member, scored, table, split)
+            scores = task.score(table, split, predictions, job.objectives)
+        description = {"estimator": job.recipe.factory, "params": params}
+        snapshot = snapshot_of(member, table, job.task, split, description) if is_shown(split) else None
+        metrics = {name: float(value) for name, value in (scores | measured).items()}
+        results.append(Result(metrics, predictions, snapshot))
     return results
 
 
-def _snapshot(
-    table: Table, job: Job, split: SplitId, params: Params, estimator: Any, inputs: Inputs, detectors: bytes | None
-) -> Snapshot:
-    description = {
-        "estimator": job.recipe.factory,
-        "params": params,
-        "seed": table.splits[split].seed,
-        "training_rows": len(inputs.train),
-    }
-    if split.purpose != "final":
-        return Snapshot(description, detectors, {})
-    description["fitness_history"] = [history.tolist() for history in getattr(estimator, "fitness_history_", [])]
-    model = Model.of(estimator, inputs.preprocessor, table.features, table.missing_values)
-    return Snapshot(description, detectors, model.files() if hasattr(estimator, "predict") else {})
-
-
-def _parquet(frame: Any) -> bytes:
-    file = io.BytesIO()
-    frame.to_parquet(file, index=False)
-    return file.getvalue()
+def _own_metrics(estimator: Any, training_rows: int) -> Metrics:
+    metrics: Metrics = {}
+    if isinstance(estimator, HasDetectors):
+        metrics["detectors"] = len(estimator.detectors_)
+        if isinstance(estimator, HasPrototypes):
+            metrics["data_reduction"] = 1 - len(estimator.detectors_) / training_rows
+    return metrics | (estimator.study_metrics() if isinstance(estimator, MeasuresItself) else {})

@@ -1,68 +1,110 @@
-"""Our estimators as JSON and arrays. Reading them back creates only classes of `paratope.algorithms`."""
+"""Fitted objects as JSON and arrays, under the names of their schema. What is not ours goes through skops."""
 
 import inspect
-import pkgutil
+import io
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paratope.errors import InputError
+from paratope.pipelines.model import foreign, stored_classes
+from paratope.pipelines.model.sources import package_of
+from paratope.pipelines.model.stored_classes import StoredClass
 
-_HOME = "paratope.algorithms."
+ARRAYS = "arrays.npz"
 
 
-def encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
-    """JSON for `value`; its arrays are added to `arrays`. Whatever JSON lacks is an object with one naming key."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        arrays[name := str(len(arrays))] = value
+class Encoder:
+    """Makes JSON of values, and gathers what JSON cannot hold."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[str, NDArray[Any]] = {}
+        self._skops: dict[str, bytes] = {}
+        self.imports: set[str] = set()
+        """The classes and functions of others that decoding will import, by their dotted names."""
+
+    def encode(self, value: Any) -> Any:
+        """Whatever JSON lacks is an object with a key that names its kind."""
+        if isinstance(value, np.generic):
+            return value.item()
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, np.ndarray):
+            return self._array(value)
+        if type(value) is list:
+            return [self.encode(item) for item in value]
+        if type(value) is tuple:
+            return {"tuple": self.encode(list(value))}
+        if type(value) is dict:
+            return {"dict": [[self.encode(key), self.encode(item)] for key, item in value.items()]}
+        if stored := stored_classes.describing(type(value)):
+            return self._instance(value, stored)
+        return self._foreign(value)
+
+    def files(self) -> dict[str, bytes]:
+        packed = io.BytesIO()
+        np.savez_compressed(packed, allow_pickle=False, **self._arrays)
+        return self._skops | {ARRAYS: packed.getvalue()}
+
+    def _array(self, array: NDArray[Any]) -> dict[str, Any]:
+        if array.dtype == object:
+            return {"objects": [self.encode(array.ravel().tolist()), array.shape]}
+        name = str(len(self._arrays))
+        self._arrays[name] = array
         return {"array": name}
-    if isinstance(value, np.ndarray):
-        return {"objects": [encode(value.ravel().tolist(), arrays), value.shape]}
-    if type(value) is list:
-        return [encode(item, arrays) for item in value]
-    if type(value) is tuple:
-        return {"tuple": encode(list(value), arrays)}
-    if type(value) is dict:
-        return {"dict": [[encode(key, arrays), encode(item, arrays)] for key, item in value.items()]}
-    if not type(value).__module__.startswith(_HOME):
-        raise TypeError(f"a {type(value).__name__} is not plain data")
-    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
-    return {
-        "instance": [
-            f"{type(value).__module__}:{type(value).__qualname__}",
-            {n: encode(v, arrays) for n, v in fields.items()},
-        ]
-    }
+
+    def _instance(self, instance: Any, stored: StoredClass) -> dict[str, Any]:
+        fields = {name: self.encode(value) for name, value in stored.fields_of(instance).items()}
+        encoded = {"instance": stored.name, "fields": fields}
+        if stored.library:
+            self.imports.add(stored.library)
+        path = stored_classes.path_of(type(instance))
+        if path != stored.path:
+            encoded["subclass"] = path.replace(":", ".")
+            self.imports.add(path.replace(":", "."))
+        return encoded
+
+    def _foreign(self, value: Any) -> dict[str, Any]:
+        if package_of(type(value).__module__) == "paratope":
+            raise TypeError(f"no stored.toml has the class {stored_classes.path_of(type(value))}")
+        name = f"{len(self._skops)}.skops"
+        self._skops[name] = foreign.dumps(value)
+        self.imports.update(foreign.imports(self._skops[name]))
+        return {"skops": name}
 
 
-def decode(encoded: Any, arrays: Any) -> Any:
-    match encoded:
-        case list():
-            return [decode(item, arrays) for item in encoded]
-        case {"array": name}:
-            return arrays[name]
-        case {"objects": [items, shape]}:
-            return np.fromiter(decode(items, arrays), object).reshape(shape)
-        case {"tuple": items}:
-            return tuple(decode(items, arrays))
-        case {"dict": pairs}:
-            return dict(decode(pairs, arrays))
-        case {"instance": [path, fields]}:
-            return _instance(path, {name: decode(value, arrays) for name, value in fields.items()})
-    return encoded
+class Decoder:
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+        self._arrays = np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False)
 
+    def decode(self, encoded: Any) -> Any:
+        match encoded:
+            case list():
+                return [self.decode(item) for item in encoded]
+            case {"array": name}:
+                return self._arrays[name]
+            case {"objects": [items, shape]}:
+                return np.fromiter(self.decode(items), object).reshape(shape)
+            case {"tuple": items}:
+                return tuple(self.decode(items))
+            case {"dict": pairs}:
+                return dict(self.decode(pairs))
+            case {"instance": name, "fields": fields}:
+                return self._instance(name, fields, encoded.get("subclass"))
+            case {"skops": name}:
+                return foreign.loads(self._files[name])
+        return encoded
 
-def _instance(path: str, fields: dict[str, Any]) -> Any:
-    kind: Any = pkgutil.resolve_name(path) if path.startswith(_HOME) else None
-    if not (inspect.isclass(kind) and kind.__module__.startswith(_HOME)):
-        raise InputError(f"The model names {path}, which is not one of Paratope's estimator classes.")
-    if issubclass(kind, tuple):
-        return kind(**fields)
-    instance = object.__new__(kind)
-    vars(instance).update(fields)
-    return instance
+    def _instance(self, name: str, fields: dict[str, Any], subclass: str | None) -> Any:
+        stored = stored_classes.by_name().get(name)
+        if stored is None:
+            raise InputError(f"The model names {name}, which is not one of Paratope's classes in this version.")
+        if stored.library:
+            foreign.imported(stored.library)
+        kind = foreign.imported(subclass) if subclass else stored.load()
+        if not (inspect.isclass(kind) and issubclass(kind, stored.load())):
+            raise InputError(f"The model names {subclass}, which is not one of Paratope's classes nor derived from it.")
+        return stored.restore(kind, {name: self.decode(value) for name, value in fields.items()})

@@ -8,28 +8,36 @@ from functools import cached_property
 from typing import Any
 
 from paratope.errors import InputError, suggestion
-from paratope.pipelines.model.recipe import Recipe
+from paratope.pipelines.model.abilities import Parameterised
+from paratope.pipelines.model.recipe import Live, Recipe
 from paratope.pipelines.spec import catalog
+from paratope.pipelines.spec.estimators import objection, own_entry, own_making
+from paratope.pipelines.spec.objects import is_object_name
 from paratope.pipelines.spec.space import Dimension, Range, Space, configuration_key, parse_dimension, write_dimension
 from paratope.pipelines.spec.study_file import explained
 from paratope.records import Params
-
-_TASK_OF_TYPE = {"classifier": "classification", "clusterer": "clustering", "outlier_detector": "novelty"}
 
 
 @dataclass(frozen=True)
 class Algorithm:
     name: str
     source: str
-    """A catalog name or an import path."""
+    """A catalog name, an import path, or the name of a live estimator."""
     entry: catalog.Entry
     space: Space
     named: frozenset[str]
     """The parameters that the user wrote, as opposed to those that the catalog adds."""
+    live: Live | None = None
 
     @cached_property
     def recipe(self) -> Recipe:
-        return Recipe(self.entry.factory)
+        return Recipe(self.entry.factory, self.live)
+
+    @cached_property
+    def making(self) -> str:
+        """Names the code that makes its results. Trials of different makings must not be mixed."""
+        is_built_in = self.source in catalog.names() and self.live is None
+        return f"revision {self.entry.revision}" if is_built_in else own_making(self.recipe)
 
     @cached_property
     def base(self) -> Params:
@@ -58,8 +66,8 @@ class Algorithm:
             hint = suggestion(name, self.space.searched)
             raise InputError(f"search.queue.{self.name}: {name} is not a searched parameter. {hint}")
         point = self.space.with_values(self.base | values)
-        if values and (objection := self._objection(point)):
-            raise InputError(f"search.queue.{self.name}: {objection}")
+        if values and (reason := self._objection(point)):
+            raise InputError(f"search.queue.{self.name}: {reason}")
         return point
 
     def check_values(self) -> None:
@@ -69,7 +77,7 @@ class Algorithm:
         objections = [self._objection(self.space.with_values(values)) for values in others]
         if all(objections):
             raise InputError(f"algorithms.{self.name}: {objections[0]}")
-        valid = [values for values, objection in zip(others, objections, strict=True) if not objection]
+        valid = [values for values, reason in zip(others, objections, strict=True) if not reason]
         for name in sorted(self.named):
             dimension = self.space.dimensions[name]
             for value in [dimension.at(0), dimension.at(1)] if isinstance(dimension, Range) else dimension.choices:
@@ -78,28 +86,22 @@ class Algorithm:
                     raise InputError(f"algorithms.{self.name}: {self._objection(points[0])}")
 
     def _objection(self, params: Params) -> str | None:
-        try:
-            estimator = self.recipe.build(params)
-            if hasattr(estimator, "check_params"):
-                estimator.check_params()
-            elif hasattr(estimator, "_parameter_constraints"):  # scikit-learn has no public way to do this
-                estimator._validate_params()
-        except (ValueError, TypeError) as error:
-            return str(error)
-        return None
+        return objection(self.recipe, params)
 
 
-def tasks_of(name: str, section: dict[str, Any]) -> list[str]:
-    return list(_entries(name, section))
+def tasks_of(name: str, section: dict[str, Any], live: Live | None = None) -> list[str]:
+    return list(_entries(name, section, live))
 
 
-def resolve(name: str, section: dict[str, Any], task: str, whole_space: dict[str, Any] | None = None) -> Algorithm:
+def resolve(
+    name: str, section: dict[str, Any], task: str, whole_space: dict[str, Any] | None = None, live: Live | None = None
+) -> Algorithm:
     """Lay the user's section over the catalog's space, or take `whole_space` that an earlier run resolved."""
-    entries = _entries(name, section)
+    entries = _entries(name, section, live)
     if task not in entries:
         raise InputError(f"{name} does {' or '.join(entries)}, but this study's task is {task}.")
     entry = entries[task]
-    defaults = Recipe(entry.factory).defaults()
+    defaults = Recipe(entry.factory, live).defaults() | _defaults_of_parts(section, live)
     dimensions = _dimensions(name, entry.space if whole_space is None else whole_space, defaults)
     own = _dimensions(name, section, defaults)
     if whole_space is None:
@@ -108,7 +110,25 @@ def resolve(name: str, section: dict[str, Any], task: str, whole_space: dict[str
             if dimension.size > 1 and parameter in dimensions and "when" not in dimension.model_fields_set:
                 dimension = dimension.model_copy(update={"when": dimensions[parameter].when})
             dimensions[parameter] = dimension
-    return Algorithm(name, section.get("class", name), entry, Space(dimensions, defaults), frozenset(own))
+    return Algorithm(name, section.get("class", name), entry, Space(dimensions, defaults), frozenset(own), live)
+
+
+def _defaults_of_parts(section: dict[str, Any], live: Live | None) -> Params:
+    """`part__parameter` for each estimator that the section gives as a parameter's value."""
+    return {
+        f"{parameter}__{inner}": default
+        for parameter, written in section.items()
+        for value in _objects_in(written)
+        if live and isinstance(live.values.get(value), Parameterised)
+        for inner, default in Recipe(value, Live((), live.values[value])).defaults().items()
+    }
+
+
+def _objects_in(written: Any) -> list[str]:
+    if isinstance(written, dict | list):
+        parts = written.values() if isinstance(written, dict) else written
+        return [name for part in parts for name in _objects_in(part)]
+    return [written] if is_object_name(written) else []
 
 
 def _dimensions(name: str, section: dict[str, Any], defaults: Params) -> dict[str, Dimension]:
@@ -135,31 +155,21 @@ def _as_meant(written: Any, default: Any) -> Any:
     return written
 
 
-def _entries(name: str, section: dict[str, Any]) -> dict[str, catalog.Entry]:
+def _entries(name: str, section: dict[str, Any], live: Live | None) -> dict[str, catalog.Entry]:
     source = str(section.get("class", name))
-    if "." not in source and ":" not in source:
-        return catalog.entries(source)
-    recipe = Recipe(source)
-    try:
-        factory = recipe.load()
-    except Exception as error:
-        raise InputError(f"algorithms.{name}: cannot import {source} ({type(error).__name__}: {error}).") from None
-    if not (inspect.isclass(factory) and hasattr(factory, "fit") and hasattr(factory, "predict")):
-        raise InputError(f"algorithms.{name}: {source} is not an estimator class with fit and predict.")
-    task = _TASK_OF_TYPE.get(kind := _estimator_type(factory))
-    if task is None:
+    if live is None and (absent := _objects_in(section)):
         raise InputError(
-            f"algorithms.{name}: {source} is a {kind}; studies take classifiers, clusterers and detectors."
+            f"algorithms.{name} was given {absent[0]} as a Python object, which is never stored. "
+            "To go on, call paratope.run with it again."
         )
-    return {task: catalog.Entry.model_validate({"summary": source, "class": source, "task": task})}
-
-
-def _estimator_type(factory: type) -> str:
-    """By scikit-learn's mixins, since tags need an instance. A class with none of them is taken for a classifier."""
-    from sklearn.base import ClusterMixin, OutlierMixin, RegressorMixin
-
-    kinds = {ClusterMixin: "clusterer", OutlierMixin: "outlier_detector", RegressorMixin: "regressor"}
-    return next((kind for mixin, kind in kinds.items() if issubclass(factory, mixin)), "classifier")
+    if "." in source or ":" in source or is_object_name(source):
+        entry = own_entry(name, Recipe(source, live))
+        return {entry.task: entry}
+    entries = catalog.entries(source)
+    for entry in entries.values():
+        if not entry.is_installed:
+            raise InputError(f'{source} needs the package {entry.library}, which comes with the extra "boosting".')
+    return entries
 
 
 def _is_json(value: Any) -> bool:

@@ -1,0 +1,61 @@
+"""Objects of other libraries and of the user's, stored by skops. A file cannot vouch for the types that it names."""
+
+import copy
+import inspect
+import pkgutil
+import zipfile
+from typing import Any
+
+from paratope.errors import InputError
+from paratope.pipelines.model import stored_classes
+from paratope.pipelines.model.abilities import offered
+from paratope.pipelines.model.sources import is_local, package_of
+
+_TRUSTED_PACKAGES = {"collections", "numpy", "scipy", "sklearn"}
+_TRUSTED_TYPES = {"builtins.bytearray", "builtins.bytes", "builtins.object", "functools.partial"}
+# What scikit-learn's estimators remember of each training row or of the fit, and never predict with.
+UNUSED = ("affinity_matrix_", "labels_", "oob_decision_function_", "transduction_")
+
+
+def dumps(value: Any) -> bytes:
+    import skops.io
+
+    if package_of(type(value).__module__) == "sklearn":
+        value = copy.copy(value)
+        for name in UNUSED:
+            vars(value).pop(name, None)
+    return bytes(skops.io.dumps(value, compression=zipfile.ZIP_DEFLATED))
+
+
+def imports(content: bytes) -> list[str]:
+    """The classes and functions that it names, but for those that skops itself trusts."""
+    import skops.io
+
+    return list(skops.io.get_untrusted_types(data=content))
+
+
+def loads(content: bytes) -> Any:
+    """Trusts well-known packages, the user's own modules, and the packages of the estimators in it."""
+    import skops.io
+
+    names = imports(content)
+    ours = {stored.path.replace(":", ".") for stored in stored_classes.by_name().values()}
+    others = [name for name in names if name not in _TRUSTED_TYPES | ours and package_of(name) not in _TRUSTED_PACKAGES]
+    packages = {package_of(name) for name in others if _is_estimator(imported(name)) or is_local(name)}
+    if refused := [name for name in others if package_of(name) not in packages]:
+        raise InputError(f"The model holds types that Paratope will not load: {', '.join(refused)}.")
+    return skops.io.loads(content, trusted=names)
+
+
+def imported(name: str) -> Any:
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError):
+        raise InputError(
+            f"The model needs {name}. Install it, run this from the folder that has it, or set PYTHONPATH: "
+            "the model's folder lists libraries in requirements.txt, and has a copy of your own modules in code/."
+        ) from None
+
+
+def _is_estimator(kind: Any) -> bool:
+    return inspect.isclass(kind) and offered(kind, "fit") is not None

@@ -1,0 +1,128 @@
+"""From an unfitted estimator to a member: what its `fit` is given, and probabilities for a classifier that has none."""
+
+import copy
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from sklearn.pipeline import Pipeline
+
+from paratope.algorithms.shared.folds import inner_folds
+from paratope.pipelines.model.abilities import HasClasses, Parameterised, offered
+from paratope.pipelines.model.inputs import domain_of, takes_only_codes
+from paratope.pipelines.model.member import Classes, Member, softmax, within
+
+_CALIBRATION_FOLDS = 3
+_CALIBRATION_ROWS = 100  # for the spread of scores; the share of right labels takes a single fold
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Training rows."""
+
+    inputs: Any
+    labels: NDArray[Any] | None
+    weights: NDArray[np.float64] | None = None
+    groups: NDArray[np.integer] | None = None
+    order: NDArray[np.integer] | None = None
+
+    def take(self, rows: NDArray[np.integer]) -> Self:
+        inputs = self.inputs.take(rows) if isinstance(self.inputs, pd.DataFrame) else self.inputs[rows]
+        others = (self.labels, self.weights, self.groups, self.order)
+        return type(self)(inputs, *(None if values is None else values[rows] for values in others))
+
+    def keywords(self, fit: Callable[..., Any]) -> dict[str, Any]:
+        """Those of the rows' weights, groups and order that `fit` names."""
+        given = {"sample_weight": self.weights, "groups": self.groups, "order": self.order}
+        present = {name: values for name, values in given.items() if values is not None}
+        return {name: values for name, values in present.items() if name in inspect.signature(fit).parameters}
+
+
+def train(estimator: Any, examples: Examples, classes: NDArray[Any], preprocessor: Any = None, seed: int = 0) -> Member:
+    """Fit the estimator. `classes` are all of the table's."""
+    lacks_probabilities = examples.labels is not None and offered(estimator, "predict_proba") is None
+    # First, as an estimator may write to its input.
+    sharpness = _calibrate(estimator, examples, classes, seed) if lacks_probabilities else None
+    member = _fit(estimator, examples, classes)
+    if examples.labels is not None and offered(estimator, "predict_proba") is None:
+        return replace(member, preprocessor=preprocessor, sharpness=sharpness or 1.0)
+    return replace(member, preprocessor=preprocessor)
+
+
+def member_of(estimator: Any, labels: NDArray[Any] | None, classes: NDArray[Any]) -> Member:
+    """An estimator that has been fitted on rows with these labels."""
+    if labels is None:
+        return Member(estimator, domain=domain_of(estimator))
+    coded = takes_only_codes(estimator)
+    known = np.asarray(estimator.classes_) if isinstance(estimator, HasClasses) and not coded else np.unique(labels)
+    return Member(estimator, domain=domain_of(estimator), classes=Classes(classes, known, coded))
+
+
+def with_class_weights(estimator: Any, labels: NDArray[Any] | None) -> Any:
+    """A study file's keys are text: match those of `class_weight` to the labels, as they are written."""
+    if labels is None or not isinstance(estimator, Parameterised):
+        return estimator
+    for name, weights in estimator.get_params().items():
+        if name.rpartition("__")[2] == "class_weight" and isinstance(weights, dict):
+            by_text = {str(label).lower(): label for label in np.unique(labels).tolist()}
+            by_text |= {str(label): label for label in by_text.values()}
+            estimator.set_params(**{name: {by_text.get(str(key), key): weight for key, weight in weights.items()}})
+    return estimator
+
+
+def _fit(estimator: Any, examples: Examples, classes: NDArray[Any]) -> Member:
+    taught = examples.labels
+    if taught is not None and takes_only_codes(estimator):
+        taught = np.unique(taught, return_inverse=True)[1]
+    inputs = within(domain_of(estimator), examples.inputs)
+    estimator.fit(inputs, taught, **_keywords(estimator, examples))
+    return member_of(estimator, examples.labels, classes)
+
+
+def _keywords(estimator: Any, examples: Examples) -> dict[str, Any]:
+    if not isinstance(estimator, Pipeline):
+        return examples.keywords(estimator.fit)
+    step, last = estimator.steps[-1]
+    return {f"{step}__{name}": values for name, values in _keywords(last, examples).items()}
+
+
+def _calibrate(estimator: Any, examples: Examples, classes: NDArray[Any], seed: int) -> float:
+    """Temperature scaling on rows that a copy of the estimator did not see. It leaves the best class the best."""
+    assert examples.labels is not None
+    codes = np.unique(examples.labels, return_inverse=True)[1]
+    enough = _CALIBRATION_ROWS if offered(estimator, "decision_function") else 1
+    scores, truths, weights = [], [], []
+    for held_out in inner_folds(codes, _CALIBRATION_FOLDS, seed, examples.groups, examples.order):
+        if sum(map(len, truths)) >= enough:
+            break
+        judged = examples.take(held_out)
+        try:
+            pilot = _fit(copy.deepcopy(estimator), examples.take(np.delete(np.arange(len(codes)), held_out)), classes)
+            own = pilot.scores(judged.inputs)[1]
+        except ValueError:  # The part may lack a class, or rows that the parameters need. The whole fit will tell.
+            continue
+        assert pilot.classes is not None
+        is_true = examples.labels[held_out, None] == pilot.classes.known
+        is_known = is_true.any(axis=1)
+        scores.append(own[is_known])
+        truths.append(is_true[is_known])
+        weights.append((np.ones(len(own)) if judged.weights is None else judged.weights)[is_known])
+    return _best_sharpness(scores, truths, weights) if sum(map(np.sum, weights)) else 1.0
+
+
+def _best_sharpness(scores: list[NDArray[Any]], truths: list[NDArray[Any]], weights: list[NDArray[Any]]) -> float:
+    """That with the least log loss. As in Platt's method, a little doubt of each label keeps it finite."""
+    doubt = 1 / (sum(map(len, truths)) + 2)
+    targets = [(1 - doubt) * truth + doubt / truth.shape[1] for truth in truths]
+    spread = max(np.ptp(fold, axis=1).mean() for fold in scores if len(fold)) or 1.0
+
+    def loss(log_sharpness: float) -> float:
+        logs = [np.log(softmax(fold * np.exp(log_sharpness) / spread) + 1e-300) for fold in scores]
+        return -sum(w @ (t * log).sum(axis=1) for w, t, log in zip(weights, targets, logs, strict=True))
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-4, 7), options={"xatol": 0.01}).x) / spread)
