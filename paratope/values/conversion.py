@@ -92,6 +92,8 @@ def convert(column: pa.ChunkedArray, learned: ColumnType, notation: Notation) ->
         cells.refuse(np.isnan(numbers) & ~absent, "is not a number. Correct it, or declare it with --missing.")
         return checked_numbers(numbers[cells.codes], notation.missing)
     values = times.parse(present, kind, notation.date_order or _evident_order(cells))
+    if kind == "dates":
+        values = np.where(np.isnat(values) & ~absent, times.numbered_days(cells), values)
     cells.refuse(np.isnat(values) & ~absent, _NOT_A_TIME[kind])
     return values[cells.codes]
 

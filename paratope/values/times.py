@@ -88,6 +88,17 @@ def parse(spellings: pa.Array, kind: str, order: str | None) -> np.ndarray:
     return _parse_dates(spellings, order) if kind == "dates" else _parse_durations(spellings)
 
 
+def numbered_days(cells: Cells) -> np.ndarray:
+    """The day of each spelling such as 20240131, or 45322 as a spreadsheet counts it; else NaT.
+
+    Only in a column that is known to hold dates can a number mean one.
+    """
+    compact = pd.to_datetime(_rewritten(cells.spellings, rf"^{_YEAR}\d{{4}}$", []), format="%Y%m%d", errors="coerce")
+    serials = _rewritten(cells.spellings, r"^[1-6]\d{4}(\.\d+)?$", []).astype(float)
+    counted = pd.to_datetime(serials, unit="D", origin="1899-12-30").dt.round("s")
+    return np.where(compact.isna(), counted.to_numpy(DTYPES["dates"]), compact.to_numpy(DTYPES["dates"]))
+
+
 def _parse_dates(spellings: pa.Array, order: str | None) -> np.ndarray:
     year_first = r"\3-\1-\2" if order == "mdy" else r"\3-\2-\1"
     text = _rewritten(spellings, _DATE, [(_PARTS, year_first), *_DATE_REWRITES])

@@ -250,6 +250,7 @@ def workbook(tmp_path):
 def test_text_cells_do_not_change_a_workbooks_typed_numbers(add, workbook):
     assert add(workbook([2.375, "a"], ["4,5", "b"])).load()["dose"].tolist() == [2.375, 4.5]
     assert add(workbook([2.375, "a"], [4.125, "b"]), decimal=",").load()["dose"].tolist() == [2.375, 4.125]
+    assert add(workbook(["2,375", "a"], ["4,125", "0,5"])).load()["dose"].tolist() == [2.375, 4.125]
     with pytest.raises(InputError, match="row 3, column 'dose': '4,500' may have a decimal mark"):
         add(workbook([2.375, "a"], ["4,500", "b"]))
 

@@ -63,6 +63,8 @@ def test_a_category_is_respelled_only_where_that_is_unambiguous(cell, categories
         dt.date(2021, 4, 1),
         pd.Period("2021Q2"),
         "2021-04-01",
+        20210401,
+        44287,
         "2021/4/1 00:00",
         "2021-04-01T00:00:00.000000000Z",
         "2021-04",
@@ -106,7 +108,7 @@ def test_a_duration_is_the_same_in_every_unit(cell):
     [
         (["2021-01-01", "03/04/2021"], DATES, "'03/04/2021' may have the day or the month first.*--date-order"),
         (["2021-01-01", "2021-02-30"], DATES, "'2021-02-30' is not a date"),
-        ([None, 44287], DATES, "'44287' is not a date"),
+        ([None, 2021], DATES, "'2021' is not a date"),
         ([None, 90], DURATIONS, "'90' is not a time or a duration"),
         ([None, pd.Timedelta(hours=1)], NUMBERS, "is not a number"),
     ],

@@ -33,7 +33,9 @@ def read_workbook(path: Path, options: ReadOptions, expected: Expected | None) -
     raw = named_table(path.name, layout, gather(path.name, data, layout.width))
     raw.place = lambda row: f"row {data[row].line}"
     raw.notes += notes
-    raw.assumed_decimal = options.decimal or "."
+    text = (cell.strip() for row in data for cell in typed[row.line] if isinstance(cell, str))
+    raw.decimal = options.decimal or evident_decimal(text)
+    raw.assumed_decimal = raw.decimal or "."
     columns = zip(*(typed[row.line] for row in data), strict=True)
     for name, cells in zip(column_names(layout.header)[0], columns, strict=False):
         if name in raw.columns:
@@ -95,7 +97,7 @@ def _keep_typed_numbers(raw: RawTable, name: str, cells: tuple[Any, ...], decima
     if not any(type(cell) in (int, float) for cell in cells):
         return
     written = {row: cell.strip() for row, cell in enumerate(cells) if isinstance(cell, str) and is_number(cell.strip())}
-    mark = (decimal or evident_decimal(written.values())) if written else "."
+    mark = (decimal or evident_decimal(written.values()) or raw.decimal) if written else "."
     for row, text in written.items():
         if mark is None and "," in text:
             raise InputError(f"{raw.locate(row, name)}: {text!r} {ASK_FOR_DECIMAL}")
