@@ -6,9 +6,23 @@ from statistics import fmean
 
 import numpy as np
 
-from paratope.pipelines.execution.evaluation import unpack_codes
-from paratope.pipelines.results.findings import Finalist, Findings
-from paratope.pipelines.tasks import statistics
+from paratope.pipelines.tasks import Task, statistics
+from paratope.pipelines.tasks.predictions import Predictions
+from paratope.pipelines.tasks.table import Table
+from paratope.records import ENSEMBLE, Direction
+
+_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Entrants:
+    """One data set's winners by algorithm: on the test's folds if `is_tested`, else on the search's."""
+
+    table: Table
+    is_tested: bool
+    scores: dict[str, float]
+    folds: dict[str, list[Predictions]]
+    fold_scores: dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,8 @@ class Pair:
     p: float
     p_holm: float
     """Corrected for all the pairs of this data set."""
+    better: str | None
+    """The one that is, where `p_holm` is under 5%."""
 
 
 @dataclass(frozen=True)
@@ -35,56 +51,52 @@ class Ranking:
 @dataclass(frozen=True)
 class Comparison:
     scores: str
-    """`test`, or `search` for a study without one, whose scores flatter whatever was searched hardest."""
+    """`test`, or `search` where there is none, whose scores flatter whatever was searched hardest."""
     pairs: list[Pair]
     friedman: Ranking | None
 
 
-def compare(findings: Findings) -> Comparison:
-    is_tested = findings.plan.study.test.method != "none"
-    scores = {f.search: f.winner.test_score if is_tested else f.winner.search_score for f in findings.finalists}
-    by_dataset: dict[str, dict[str, tuple[Finalist, float]]] = {}
-    for finalist in findings.finalists:
-        if (score := scores[finalist.search]) is not None:
-            by_dataset.setdefault(finalist.search.dataset, {})[finalist.search.algorithm] = (finalist, score)
+def compare(
+    task: Task, objective: str = "", direction: Direction = "maximize", entries: dict[str, Entrants] | None = None
+) -> Comparison:
+    entries = entries or {}  # the defaults go when the results stage passes its entrants
+    sign = 1 if direction == "maximize" else -1
     pairs = []
-    for dataset, entrants in by_dataset.items():
-        tests = [
-            (dataset, first, second, entrants[first][1] - entrants[second][1], *test)
-            for first, second in itertools.combinations(entrants, 2)
-            if (test := _paired_test(findings, entrants[first][0], entrants[second][0]))
-        ]
-        corrected = statistics.holm([test[-1] for test in tests]).tolist()
-        pairs += [Pair(*test, p_holm) for test, p_holm in zip(tests, corrected, strict=True)]
-    table = [{name: score for name, (_, score) in entrants.items()} for entrants in by_dataset.values()]
-    return Comparison("test" if is_tested else "search", pairs, _ranking(findings, table))
+    for dataset, entrants in entries.items():
+        tests = {pair: _test(task, objective, entrants, *pair) for pair in itertools.combinations(entrants.scores, 2)}
+        made = {pair: test for pair, test in tests.items() if test}
+        corrected = statistics.holm([p for _, p in made.values()]).tolist()
+        for ((first, second), (name, p)), p_holm in zip(made.items(), corrected, strict=True):
+            difference = entrants.scores[first] - entrants.scores[second]
+            ahead = first if sign * difference > 0 else second
+            pairs.append(Pair(dataset, first, second, difference, name, p, p_holm, ahead if p_holm < _LEVEL else None))
+    is_tested = all(entrants.is_tested for entrants in entries.values())
+    return Comparison("test" if is_tested else "search", pairs, _ranking(sign, list(entries.values())))
 
 
-def _paired_test(findings: Findings, first: Finalist, second: Finalist) -> tuple[str, float] | None:
-    plan, table = findings.plan, findings.plan.tables[first.search.dataset]
-    if not plan.task.needs_labels:
+def _test(task: Task, objective: str, entrants: Entrants, first: str, second: str) -> tuple[str, float] | None:
+    """The test's name and its p-value. A score of pooled predictions is tested by unit, and a mean by fold."""
+    table, folds = entrants.table, entrants.folds[first]
+    if not task.needs_labels:
         return None
-    if plan.study.test.method == "holdout":
-        rows = table.splits[table.test_ids()[0]].scored
-        hits = [(unpack_codes(f.evidence.predictions) == table.truth[rows]).astype(int) for f in (first, second)]
-        if table.groups is None:
-            return "McNemar's exact test of errors", statistics.sign_test(hits[0] - hits[1])
-        return "sign test of errors by group", statistics.sign_test(np.bincount(table.groups[rows], hits[0] - hits[1]))
-    is_nested = plan.study.test.method == "nested"
-    splits = [table.splits[key] for key in (table.test_ids() if is_nested else table.split_ids("validation", None))]
-    evidence = [f.evidence if is_nested else findings.store.evidence(f.trial) for f in (first, second)]
-    if len(splits) < 2:
+    if entrants.is_tested and task.metric(objective):
+        p = task.paired_test(table, folds, entrants.folds[second], objective)
+        units = "rows" if table.groups is None else "groups"
+        return None if p is None else (f"a paired jackknife test of {objective} over {units}", p)
+    ours, theirs = entrants.fold_scores.get(first, []), entrants.fold_scores.get(second, [])
+    if not 1 < len(ours) == len(theirs):
         return None
-    ours, theirs = (e.fold_metrics[plan.record.score_name] for e in evidence if e)
-    differences = np.subtract(ours, theirs)
-    overlap = fmean(len(split.scored) / len(np.unique(split.train)) for split in splits)
-    return "corrected resampled t-test", statistics.corrected_t(differences, overlap)
+    keys = table.test_ids() if entrants.is_tested else table.split_ids("validation", None)
+    overlap = fmean(len(table.splits[key].scored) / len(np.unique(table.splits[key].train)) for key in keys)
+    return "the corrected resampled t-test", statistics.corrected_t(np.subtract(ours, theirs), overlap)
 
 
-def _ranking(findings: Findings, table: list[dict[str, float]]) -> Ranking | None:
-    names = [name for name in findings.plan.algorithms if all(name in row for row in table)]
-    if len(table) < 2 or len(names) < 2:
+def _ranking(sign: int, entries: list[Entrants]) -> Ranking | None:
+    if len(entries) < 2:
         return None
-    sign = -1 if findings.plan.objectives[findings.plan.record.score_name] == "maximize" else 1
-    ranks, p, against_best = statistics.friedman([[sign * row[name] for name in names] for row in table])
-    return Ranking(len(table), p, *(dict(zip(names, values.tolist(), strict=True)) for values in (ranks, against_best)))
+    names = [name for name in entries[0].scores if name != ENSEMBLE and all(name in e.scores for e in entries)]
+    if len(names) < 2:
+        return None
+    ranks, p, against_best = statistics.friedman([[-sign * e.scores[name] for name in names] for e in entries])
+    mean_ranks, p_values = (dict(zip(names, values.tolist(), strict=True)) for values in (ranks, against_best))
+    return Ranking(len(entries), p, mean_ranks, p_values)

@@ -1,109 +1,159 @@
-"""From a study's `datasets` entry to a table with its splits."""
+"""From a study's `datasets` entry to a table with its splits, and from the stored record to the same table again."""
 
-import dataclasses
 import re
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from paratope.datasets import Dataset, DatasetStore
+from paratope.datasets.raw import match_name
+from paratope.datasets.relatives import may_name_subjects, subject_column
 from paratope.errors import InputError, suggestion
-from paratope.pipelines.spec.study_file import DataSection, StudyFile
-from paratope.pipelines.tasks import TASKS
-from paratope.pipelines.tasks.splits import Rows, Split, Splitter, derived_seed
-from paratope.pipelines.tasks.table import SplitId, Table
+from paratope.pipelines.spec.relatives import find_relatives
+from paratope.pipelines.spec.study_file import DataSection, DecisionSection, StudyFile
+from paratope.pipelines.spec.tables import stored_rows, table_of
+from paratope.pipelines.spec.validation import check_validation, design_of, make_splits
+from paratope.pipelines.tasks import TASKS, Task
+from paratope.pipelines.tasks.metrics import LABEL_METRICS
+from paratope.pipelines.tasks.packing import unpack_splits
+from paratope.pipelines.tasks.table import Table
+from paratope.records import DataRecord
+from paratope.workspace import Workspace
 
-_MOST_SPLIT_ROWS = 1_000_000_000  # 4 GB of row numbers
-_TEST, _VALIDATION, _FINAL = range(3)
+
+def prepare_data(
+    section: DataSection, study: StudyFile, task: str, folder: Path, workspace: Workspace, *, is_hurried: bool = False
+) -> tuple[str, DataRecord, Table]:
+    """Store the data set and split it. With little time, `test: auto` is a holdout."""
+    check_validation(study.validation, TASKS[task])
+    store = DatasetStore(workspace.datasets)
+    dataset, group = _add(store, section, study, TASKS[task], folder)
+    try:
+        record = _record(store, dataset, group, section, study, folder)
+        return dataset.name, *_split(workspace, record, study, TASKS[task], is_hurried)
+    except InputError as error:
+        raise _about(dataset, error) from None
 
 
-def add_dataset(store: DatasetStore, section: DataSection, study: StudyFile, task: str, folder: Path) -> Dataset:
-    source, options, name = section.source, section.options, section.name
+def load_table(workspace: Workspace, record: DataRecord, packed_splits: bytes, study: StudyFile, task: str) -> Table:
+    splits, groups = unpack_splits(packed_splits)
+    table = table_of(*stored_rows(workspace, record), record, study, TASKS[task])
+    return replace(table, splits=splits, groups=groups)
+
+
+def _add(
+    store: DatasetStore, section: DataSection, study: StudyFile, task: Task, folder: Path
+) -> tuple[Dataset, str | None]:
+    """The stored table, with every column that the study uses, and the one that names its subjects."""
+    source, name, validation = section.source, section.name, study.validation
     if isinstance(source, str) and source.startswith("random-tests:"):
         source, name = _random_tests(source, study.search.seed), name or source.partition(":")[2]
-    elif not isinstance(source, str | Path | pd.DataFrame):
-        raise InputError(f"datasets: a source is a name, a path or a DataFrame; got {source!r:.60}.")
-    if group := study.validation.group:
-        options = dataclasses.replace(options, keep=(*options.keep, group))
-    return store.add(source, options, name=name, base=folder, need_target=TASKS[task].needs_labels)
+    for given in (source, *([] if section.test is None else [section.test])):
+        if not isinstance(given, str | Path | pd.DataFrame):
+            raise InputError(f"datasets: a source is a name, a path or a DataFrame; got {given!r:.60}.")
+    group = None if validation.group in (None, "auto", "none") else validation.group
+    used = [column for column in (group, section.weight, validation.order, validation.column) if column]
+    options = replace(section.options, keep=(*section.options.keep, *used))
+    dataset = store.add(source, options, name=name, base=folder, need_target=task.needs_labels)
+    if group or validation.group == "none" or not task.has_test:
+        return dataset, group
+
+    aside = dataset.load_set_aside()
+    free = [column for column in dataset.features if not match_name(column, used)]
+    try:
+        group = subject_column(dataset.load()[free].join(aside))
+        # To drop a column of subjects keeps it from the model. Their rows still belong together.
+        dropped = [column for column in dataset.left_out if column not in aside and may_name_subjects(column)]
+        if dropped and not group:
+            peeked = store.peek(
+                source, replace(options, keep=(*options.keep, *dropped)), base=folder, need_target=False
+            )
+            group = subject_column(peeked.filter(dropped))
+    except InputError as error:
+        raise _about(dataset, error) from None
+    if group and group not in dataset.features:
+        options = replace(options, keep=(*options.keep, group))
+        dataset = store.add(source, options, name=name, base=folder, need_target=task.needs_labels)
+    return dataset, group
 
 
-def build_table(frame: pd.DataFrame, target: str | None, normal: object, study: StudyFile, task: str) -> Table:
-    group = study.validation.group and _column(study.validation.group, frame)
-    if group and (group == target or frame[group].isna().any()):
-        raise InputError(f"validation.group needs a column other than the target, with no empty cell; {group!r} is not")
-    features = frame.drop(columns=[name for name in (target, group) if name])
-    classes, truth = np.empty(0), np.zeros(len(frame), np.int32)
-    if target:
-        codes, labels = pd.factorize(frame[target])
-        classes, ranks = np.unique(labels.tolist(), return_inverse=True)
-        truth = ranks[codes].astype(np.int32)
-    table = Table(features, classes, truth, pd.factorize(frame[group])[0].astype(np.int32) if group else None)
-    if TASKS[task].needs_labels and len(classes) < 2:
-        raise InputError(f"every row has the class {classes.tolist()[0]!r}, and a study needs two or more")
-    table.splits = _splits(table, study, TASKS[task].needs_labels)
-    if task == "novelty":
-        return _normal_against_the_rest(table, normal)
-    if normal is not None:
-        raise InputError(f"`normal` is for novelty studies, and this one's task is {task}")
-    return table
+def _record(
+    store: DatasetStore, dataset: Dataset, group: str | None, section: DataSection, study: StudyFile, folder: Path
+) -> DataRecord:
+    """All that can be said before the table is split."""
+    group = _feature(group, "validation.group", dataset)
+    weight = _feature(section.weight, "weight", dataset)
+    order = _feature(study.validation.order, "validation.order", dataset)
+    fold = _feature(study.validation.column, "validation.column", dataset)
+    no_features = [column for column in (group, weight, order, fold) if column]
+    features = [column for column in dataset.features if column not in no_features]
+    if not features:
+        raise InputError(f"it has no features besides {', '.join(no_features)}")
+    test = None
+    if section.test is not None:
+        test = store.add_like(section.test, dataset, section.options, base=folder, optional=no_features)
+    identifiers = [*dataset.reading.get("identifiers", []), *([group] if group else [])]
+    # What repeated rows are is said once they have been looked at.
+    notes = [note for note in dataset.notes if not note.startswith("Duplicate rows")]
+    return DataRecord(
+        file=dataset.path.relative_to(store.root).as_posix(),
+        fingerprint=dataset.fingerprint,
+        target=dataset.target,
+        features=features,
+        rows=dataset.rows,
+        classes=dataset.classes,
+        class_counts=dataset.class_counts,
+        missing_values=dataset.missing_values,
+        reading={**dataset.reading, "identifiers": list(dict.fromkeys(identifiers))},
+        notes=[*notes, *(test.notes if test else [])],
+        group=group,
+        weight=weight,
+        normal=section.normal,
+        positive=section.positive,
+        test_file=test.path.relative_to(store.root).as_posix() if test else None,
+    )
 
 
-def rare_class_notes(table: Table, study: StudyFile) -> list[str]:
-    sizes = dict(zip(table.classes.tolist(), np.bincount(table.truth).tolist(), strict=False))
-    folds = study.validation.folds if study.validation.method == "kfold" else 0
-    notes = []
-    if rare := [f"{label} ({size})" for label, size in sizes.items() if 1 < size < folds]:
-        notes.append(
-            f"Rare classes have fewer rows than folds, so their rows are spread over the folds: {_some(rare)}."
-        )
-    searched = np.concatenate([table.splits[key].scored for key in table.split_ids("validation", None)])
-    if folds and (unscored := np.setdiff1d(np.arange(len(sizes)), table.truth[searched])).size:
-        lone = _some([str(label) for label in table.classes[unscored]])
-        notes.append(f"The search has a lone row of these classes, which stays in training and is not scored: {lone}.")
-    return notes
+def _split(
+    workspace: Workspace, record: DataRecord, study: StudyFile, task: Task, is_hurried: bool
+) -> tuple[DataRecord, Table]:
+    frame, test_file_rows = stored_rows(workspace, record)
+    table = table_of(frame, test_file_rows, record, study, task)
+    is_apart = study.validation.group == "none" or not task.has_test
+    relatives = find_relatives(table, None if record.group is None else frame[record.group], is_apart=is_apart)
+    table.groups = relatives.groups
+    design = design_of(study, task, table, frame, is_hurried)
+    table.splits = task.checked_splits(table, make_splits(design, study.validation, task, table, frame, relatives))
+
+    notes = [*record.notes, *relatives.notes, *task.notes(table)]
+    if task.has_probabilities:
+        positive = table.classes.tolist()[table.positive]
+        if record.positive is None and _has_use_for_positive(table, study):
+            notes.append(f"The positive class is the rarest, {positive!r}; `positive` names another.")
+        record = replace(record, positive=positive)
+    return replace(
+        record, classes=table.classes.tolist(), notes=notes, copies=relatives.copies, test=design.test
+    ), table
 
 
-def _splits(table: Table, study: StudyFile, needs_labels: bool) -> dict[SplitId, Split]:
-    seed, everything = study.search.seed, np.arange(len(table.truth), dtype=np.int32)
-    strata = table.truth if needs_labels else np.zeros_like(table.truth)
-    searches = 1 + study.test.folds * (study.test.method == "nested")
-    per_repeat = study.validation.folds if needs_labels and study.validation.method != "holdout" else 1
-    if len(everything) * searches * per_repeat * study.validation.repeats > _MOST_SPLIT_ROWS:
-        raise InputError("rows × folds × repeats is over a billion; use fewer folds or repeats")
-
-    def validation(rows: Rows, outer_fold: int | None) -> dict[SplitId, Split]:
-        own_seed = derived_seed(seed, _VALIDATION, 0 if outer_fold is None else outer_fold + 1)
-        if needs_labels:
-            splits = Splitter(rows, strata, table.groups, own_seed).validation(study.validation)
-        else:
-            splits = [Split(rows, rows, derived_seed(own_seed, run)) for run in range(study.validation.repeats)]
-        return {SplitId("validation", outer_fold, position): split for position, split in enumerate(splits)}
-
-    tests = Splitter(everything, strata, table.groups, derived_seed(seed, _TEST)).test(study.test)
-    splits = {SplitId("final"): Split(everything, everything[:0], derived_seed(seed, _FINAL))}
-    if study.test.method == "holdout":
-        return splits | {SplitId("test"): tests[0]} | validation(tests[0].train, None)
-    for outer_fold, test in enumerate(tests):
-        splits |= {SplitId("test", outer_fold): test} | validation(test.train, outer_fold)
-    return splits | validation(everything, None)
+def _has_use_for_positive(table: Table, study: StudyFile) -> bool:
+    objectives = [LABEL_METRICS[name] for name in study.search.objectives if name in LABEL_METRICS]
+    aims_at_recall = isinstance(study.decision, DecisionSection) and study.decision.min_recall is not None
+    return len(table.classes) == 2 or aims_at_recall or any(metric.is_of_positive for metric in objectives)
 
 
-def _normal_against_the_rest(table: Table, normal: object) -> Table:
-    names = [str(label) for label in table.classes]
-    matches = [n for n, name in enumerate(names) if name == str(normal)] or [
-        n for n, name in enumerate(names) if name.casefold() == str(normal).casefold()
-    ]
-    if normal is None or not matches:
-        hint = suggestion("" if normal is None else str(normal), names)
-        raise InputError(f"a novelty study needs one of its classes as `normal` (--normal). {hint.rstrip('.')}")
-    truth, name = (table.truth != matches[0]).astype(np.int32), names[matches[0]]
-    for key in table.split_ids("validation", None):
-        if np.ptp(truth[table.splits[key].scored]) == 0:
-            raise InputError(f"{np.bincount(truth).min()} rows on one side are too few to have both in every fold")
-    splits = {key: dataclasses.replace(s, train=s.train[truth[s.train] == 0]) for key, s in table.splits.items()}
-    return Table(table.features, np.array([name, f"not {name}"]), truth, table.groups, splits)
+def _feature(written: str | None, key: str, dataset: Dataset) -> str | None:
+    if written is None:
+        return None
+    if column := match_name(written, dataset.features):
+        return column
+    raise InputError(f"{key} must name a column other than the target. {suggestion(written, dataset.features)}")
+
+
+def _about(dataset: Dataset, error: InputError) -> InputError:
+    reason = str(error)
+    return InputError(f"Data set {dataset.name}: {reason}{'' if reason.endswith(('.', '?')) else '.'}")
 
 
 def _random_tests(source: str, seed: int) -> pd.DataFrame:
@@ -112,16 +162,27 @@ def _random_tests(source: str, seed: int) -> pd.DataFrame:
     if not (shape := re.fullmatch(r"random-tests:(\d+)x(\d+)", source)):
         raise InputError(f"A generated matrix is written random-tests:TESTSxFEATURES, such as 1000x50; got {source!r}.")
     matrix = random_tests(int(shape[1]), int(shape[2]), seed=seed)
-    return pd.DataFrame(matrix.astype(np.int8), columns=[f"z{n + 1}" for n in range(matrix.shape[1])])
+    return pd.DataFrame(matrix.astype("int8"), columns=[f"z{n + 1}" for n in range(matrix.shape[1])])
 
 
-def _column(name: str, frame: pd.DataFrame) -> str:
-    if name in frame.columns:
-        return name
-    if found := [column for column in frame.columns if column.casefold() == name.casefold()]:
-        return str(found[0])
-    raise InputError(f"validation.group names no column. {suggestion(name, frame.columns)}")
+# Until the plan calls `prepare_data`.
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+def add_dataset(store: DatasetStore, section: DataSection, study: StudyFile, task: str, folder: Path) -> Dataset:
+    return _add(store, section, study, TASKS[task], folder)[0]
+
+
+def build_table(frame: pd.DataFrame, target: str | None, normal: object, study: StudyFile, task: str) -> Table:
+    group = study.validation.group
+    features = [name for name in frame.columns if name not in (target, group)]
+    blank = DataRecord(file="", fingerprint="", target=target, features=features, rows=0, classes=[], notes=[])
+    table = table_of(frame, 0, replace(blank, normal=normal), study, TASKS[task])
+    relatives = find_relatives(table, frame.get(group), is_apart=False)
+    table.groups = relatives.groups
+    design = design_of(study, TASKS[task], table, frame, False)
+    splits = make_splits(design, study.validation, TASKS[task], table, frame, relatives)
+    return replace(table, splits=TASKS[task].checked_splits(table, splits))
+
+
+def rare_class_notes(table: Table, study: StudyFile) -> list[str]:
+    return TASKS["classification"].notes(table)

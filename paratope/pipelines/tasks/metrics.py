@@ -1,86 +1,136 @@
-"""Scores of confusion matrices, and their intervals. Each function also takes a stack of matrices.
+"""The metrics of class labels and probabilities. Adding one is a line in `METRICS`."""
 
-scikit-learn's metrics cost more than many a fit, so these work on the counts; tests hold them equal to its own.
-"""
-
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from statistics import NormalDist
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-Counts = NDArray[Any]
-Score = Callable[[Counts], Any]
+from paratope.pipelines.tasks import counts, probabilities
+from paratope.pipelines.tasks.counts import Counts
+from paratope.pipelines.tasks.outcomes import Outcomes
+from paratope.pipelines.tasks.predictions import Codes
+from paratope.pipelines.tasks.probabilities import Values
+from paratope.pipelines.tasks.table import Table
+from paratope.records import Direction
 
-Z_95 = NormalDist().inv_cdf(0.975)
-_MOST_RESAMPLED_CELLS = 20_000_000
-
-
-def count_pairs(actual: Counts, predicted: Counts, shape: tuple[int, int]) -> Counts:
-    return np.bincount(actual.astype(np.intp) * shape[1] + predicted, minlength=shape[0] * shape[1]).reshape(shape)
-
-
-def accuracy(counts: Counts) -> Any:
-    return _hits(counts).sum(-1) / counts.sum((-2, -1))
+AnyMetric = TypeVar("AnyMetric", bound="Metric")
 
 
-def recalls(counts: Counts) -> Any:
-    return _ratio(_hits(counts), counts.sum(-1))
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    _: KW_ONLY
+    direction: Direction = "maximize"
+    range: tuple[float, float] = (0, 1)
+    needs: ClassVar[Literal["labels", "probabilities"]] = "labels"
 
 
-def precisions(counts: Counts) -> Any:
-    return _ratio(_hits(counts), counts.sum(-2))
+@dataclass(frozen=True)
+class OutcomeMetric(Metric, ABC):
+    """One that compares predictions with the truth, and so has an interval and a paired test."""
+
+    @abstractmethod
+    def __call__(self, outcomes: Outcomes) -> float: ...
+
+    def affordable_blocks(self, outcomes: Outcomes) -> int:
+        """For how many `without_each` takes about a second at most."""
+        return min(200, 10_000_000 // outcomes.probabilities.size)
+
+    def without_each(self, outcomes: Outcomes, blocks: Codes) -> Values:
+        """Its value as each block of rows is left out in turn."""
+        return np.array([self(outcomes.take(blocks != block)) for block in range(blocks.max() + 1)])
 
 
-def balanced_accuracy(counts: Counts) -> Any:
-    return recalls(counts).sum(-1) / (counts.sum(-1) > 0).sum(-1)
+@dataclass(frozen=True)
+class LabelMetric(OutcomeMetric):
+    function: Callable[[Counts, Table], Any]
+    """Of a confusion matrix, or a stack of them."""
+    is_tuned: bool = False
+    """Whether the likeliest class is the wrong answer for it, so that a decision is tuned."""
+    is_of_positive: bool = False
+    """Whether it only tells the positive class from the rest."""
+
+    def __call__(self, outcomes: Outcomes) -> float:
+        return float(self.function(outcomes.counts, outcomes.table))
+
+    def affordable_blocks(self, outcomes: Outcomes) -> int:
+        return 2_000_000 // outcomes.counts.size
+
+    def without_each(self, outcomes: Outcomes, blocks: Codes) -> Values:
+        size, count = len(outcomes.table.classes), blocks.max() + 1
+        stacked = counts.count_pairs(
+            blocks * size + outcomes.truth, outcomes.labels, (count * size, size), outcomes.weights
+        )
+        by_block = stacked.reshape(count, size, size)
+        return np.asarray(self.function(by_block.sum(0) - by_block, outcomes.table))
 
 
-def macro_f1(counts: Counts) -> Any:
-    mentions = counts.sum(-1) + counts.sum(-2)
-    return _ratio(2 * _hits(counts), mentions).sum(-1) / (mentions > 0).sum(-1)
+@dataclass(frozen=True)
+class ProbabilityMetric(OutcomeMetric):
+    function: Callable[[Outcomes], float]
+    needs = "probabilities"
+
+    def __call__(self, outcomes: Outcomes) -> float:
+        return self.function(outcomes)
 
 
-def kappa(counts: Counts) -> Any:
-    chance = (counts.sum(-1) * counts.sum(-2)).sum(-1) / counts.sum((-2, -1)) ** 2
-    return _ratio(accuracy(counts) - chance, 1 - chance)
+@dataclass(frozen=True)
+class MeanLoss(OutcomeMetric):
+    function: Callable[[Outcomes], Values]
+    """Each row's loss."""
+    needs = "probabilities"
+
+    def __call__(self, outcomes: Outcomes) -> float:
+        return float(counts.ratio(self.function(outcomes) @ outcomes.weights, outcomes.weights.sum()))
+
+    def affordable_blocks(self, outcomes: Outcomes) -> int:
+        return len(outcomes.truth)
+
+    def without_each(self, outcomes: Outcomes, blocks: Codes) -> Values:
+        losses = np.bincount(blocks, self.function(outcomes) * outcomes.weights)
+        weights = np.bincount(blocks, outcomes.weights)
+        return np.asarray(counts.ratio(losses.sum() - losses, weights.sum() - weights))
 
 
-def interval(score: Score, counts: Counts, design_effect: float = 1) -> list[float]:
-    """A 95% interval: Wilson's for accuracy, else a Bayesian bootstrap of the matrix.
-
-    `design_effect` says how many rows are worth one independent row.
-    """
-    point, effective = float(score(counts)), counts / design_effect
-    if score is accuracy:
-        rows, spread = effective.sum(), Z_95**2 / effective.sum()
-        half = Z_95 * np.sqrt(point * (1 - point) / rows + spread / (4 * rows))
-        low, high = (point + spread / 2 - half) / (1 + spread), (point + spread / 2 + half) / (1 + spread)
-    else:
-        # Half a hit and half a miss for each class keep a perfect matrix from claiming certainty.
-        is_seen, is_hit = counts.sum(-1) > 0, np.eye(len(counts), dtype=bool)
-        misses = is_seen[:, None] & ~is_hit & (is_seen | (is_seen.sum() == 1))
-        prior = 0.5 * (is_hit & is_seen) + 0.5 * _ratio(misses, misses.sum(-1, keepdims=True))
-        draws = int(np.clip(_MOST_RESAMPLED_CELLS // counts.size, 40, 4000))
-        resampled = np.random.default_rng(0).gamma(effective + prior, size=(draws, *counts.shape))
-        low, high = np.quantile(score(resampled), [0.025, 0.975])
-    return [min(max(float(low), -1), point), max(min(float(high), 1), point)]
+def of_all(name: str, score: Callable[[Counts], Any], **traits: Any) -> LabelMetric:
+    return LabelMetric(name, lambda matrix, _: score(matrix), **traits)
 
 
-def design_effect(values: Counts, groups: Counts) -> float:
-    """How much the variance of the mean of `values` grows because rows of one group go together."""
-    residuals = values - values.mean()
-    sizes = np.bincount(groups)
-    if not residuals.any() or np.count_nonzero(sizes) < 2:  # nothing to estimate it from, so assume the worst
-        return float((sizes**2).sum() / len(values))
-    return max(1.0, float((np.bincount(groups, residuals) ** 2).sum() / (residuals**2).sum()))
+def of_positive(name: str, scores: Callable[[Counts], Any], **traits: Any) -> LabelMetric:
+    return LabelMetric(name, lambda matrix, table: scores(matrix)[..., table.positive], is_of_positive=True, **traits)
 
 
-def _hits(counts: Counts) -> Counts:
-    return counts.diagonal(axis1=-2, axis2=-1)
+def by_name(*metrics: AnyMetric) -> dict[str, AnyMetric]:
+    return {metric.name: metric for metric in metrics}
 
 
-def _ratio(part: Any, whole: Any) -> Any:
-    """0 where there is nothing to divide by."""
-    return part / np.where(whole == 0, np.inf, whole)
+LABEL_METRICS = by_name(
+    of_all("accuracy", counts.accuracy),
+    of_all("balanced_accuracy", counts.balanced_accuracy, is_tuned=True),
+    of_all("macro_f1", counts.macro_f1, is_tuned=True),
+    of_all("kappa", counts.kappa, is_tuned=True, range=(-1, 1)),
+    of_all("mcc", counts.mcc, is_tuned=True, range=(-1, 1)),
+    of_positive("f1", counts.f1_scores, is_tuned=True),
+    of_positive("recall", counts.recalls),
+    of_positive("precision", counts.precisions),
+    of_positive("specificity", lambda matrix: 1 - counts.false_alarm_rates(matrix)),
+    LabelMetric(
+        "cost",
+        lambda matrix, table: counts.mean_cost(matrix, table.costs),
+        is_tuned=True,
+        direction="minimize",
+        range=(0, math.inf),
+    ),
+)
+PROPER_SCORES = by_name(
+    MeanLoss("log_loss", probabilities.log_losses, direction="minimize", range=(0, math.inf)),
+    MeanLoss("brier", probabilities.brier_losses, direction="minimize", range=(0, 2)),
+)
+RANKING_METRICS = by_name(
+    ProbabilityMetric("roc_auc", probabilities.roc_auc),
+    ProbabilityMetric("average_precision", probabilities.average_precision),
+)
+METRICS: dict[str, OutcomeMetric] = {**LABEL_METRICS, **RANKING_METRICS, **PROPER_SCORES}

@@ -1,18 +1,22 @@
-"""Which rows train and which are scored.
+"""Three ways to divide rows into those that train and those that are scored: at random, in time, and by a column.
 
-scikit-learn's splitters refuse or warn about rare classes, and none is at once stratified, grouped and bootstrapped.
-Here every method deals out units (rows, or groups of rows) class by class, so one rule covers them all.
+None ever divides a unit: a subject's rows, the copies of a record, or else a single row.
 """
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from paratope.errors import InputError
-from paratope.pipelines.spec.study_file import TestSection, ValidationSection
+from paratope.pipelines.tasks.predictions import Codes, Rows
 
-Rows = NDArray[np.int32]
+Keys = NDArray[np.uint64]
+
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+_POISSON_CDF = np.cumsum(np.exp(-1) / np.cumprod([1, *range(1, 16)]))
 
 
 @dataclass(frozen=True)
@@ -24,86 +28,159 @@ class Split:
     """The same for splits that have the same training rows and seed, so that one fit can serve them all."""
 
 
+class Splitter(Protocol):
+    def folds(self, rows: Rows, count: int, seed: int) -> list[Split]: ...
+
+    def holdout(self, rows: Rows, fraction: float, seed: int) -> Split: ...
+
+
 def derived_seed(*parts: int) -> int:
     return int(np.random.SeedSequence(parts).generate_state(1)[0] >> 1)
 
 
-class Splitter:
-    """Splits some of a table's rows. `strata` and `groups` have a code for each row of the whole table."""
+class RandomSplitter:
+    """Ranks each class's units by a hash of what they hold, so that a small edit or another row order moves few."""
 
-    def __init__(self, rows: Rows, strata: Rows, groups: Rows | None, seed: int) -> None:
-        self._rows, self._seed = rows, seed
-        self._unit_name = "rows" if groups is None else "groups"
-        if groups is None:
-            self._unit_of_row, self._strata = np.arange(len(rows)), strata[rows]
-        else:
-            self._unit_of_row = np.unique(groups[rows], return_inverse=True)[1]
-            self._strata = _majorities(self._unit_of_row, strata[rows])
-        # The only unit of its class is never scored: no model could have learnt it.
-        self._is_lone = np.bincount(self._strata)[self._strata] == 1
+    def __init__(self, strata: Codes, groups: Codes | None, keys: Keys) -> None:
+        """`keys` has a hash for each row: of its subject, or else of its features."""
+        self.is_grouped = groups is not None
+        self.unit_of_row = np.arange(len(strata), dtype=np.int32) if groups is None else groups
+        self._strata = _typical_classes(self.unit_of_row, strata) if self.is_grouped else strata
+        self._keys = np.zeros(len(self._strata), np.uint64)
+        np.maximum.at(self._keys, self.unit_of_row, keys)
+        # Rows that coincide are told apart by how many came before.
+        occurrence = pd.Series(self._keys).groupby([self._keys, self._strata]).cumcount()
+        self._keys += occurrence.to_numpy(np.uint64)
 
-    def validation(self, section: ValidationSection) -> list[Split]:
-        repeats = range(section.repeats)
-        match section.method:
-            case "kfold":
-                return [split for repeat in repeats for split in self._kfold(section.folds, repeat)]
-            case "holdout":
-                return [self._holdout(section.fraction, repeat) for repeat in repeats]
-            case "bootstrap":
-                return [self._bootstrap(repeat, fold) for repeat in repeats for fold in range(section.folds)]
+    def folds(self, rows: Rows, count: int, seed: int) -> list[Split]:
+        units = self._interleaved(rows, seed, 2 if self.is_grouped else count, f"{count} folds")
+        count = min(count, len(units))
+        ends = np.arange(1, count) * len(units) // count
+        return [self._scoring(rows, held, derived_seed(seed, n)) for n, held in enumerate(np.split(units, ends))]
 
-    def test(self, section: TestSection) -> list[Split]:
-        match section.method:
-            case "holdout":
-                return [self._holdout(section.fraction, 0)]
-            case "nested":
-                return self._kfold(section.folds, 0)
-            case "none":
-                return []
+    def holdout(self, rows: Rows, fraction: float, seed: int) -> Split:
+        units = self._interleaved(rows, seed, 2, "a holdout")
+        count = np.clip(round(fraction * len(units)), 1, len(units) - 1)
+        return self._scoring(rows, units[:count], seed)
 
-    def _kfold(self, folds: int, repeat: int) -> list[Split]:
-        units = self._shuffled_by_class(self._random(repeat), needed=folds, purpose=f"{folds} folds")
-        return [self._scoring(units[fold::folds], repeat, fold) for fold in range(folds)]
-
-    def _holdout(self, fraction: float, repeat: int) -> Split:
-        units = self._shuffled_by_class(self._random(repeat), needed=2, purpose="a holdout")
-        count = max(1, round(fraction * len(units)))
-        held = ((np.arange(count) + 0.5) * len(units) / count).astype(int)
-        is_first_of_class = np.diff(self._strata[units], prepend=-1) != 0
-        is_emptied = np.bincount(self._strata[units[held]], minlength=self._strata.max() + 1) == np.bincount(
-            self._strata
-        )
-        stays = is_first_of_class[held] & is_emptied[self._strata[units[held]]]
-        return self._scoring(units[held[~stays]], repeat, 0)
-
-    def _bootstrap(self, repeat: int, fold: int) -> Split:
-        """Train on a draw with replacement from each class, and score the units that it missed."""
-        random = self._random(repeat, fold)
-        units = self._shuffled_by_class(random, needed=2, purpose="a bootstrap")
-        _, starts, sizes = np.unique(self._strata[units], return_index=True, return_counts=True)
+    def bootstrap(self, rows: Rows, seed: int) -> Split:
+        """Train on each unit as often as a draw with replacement would, and score those that it would miss."""
+        units, ranks, sizes = self._ranked(rows, seed, 2, "a bootstrap")
         draws = np.ones(len(self._strata), int)
-        while draws.all():
-            drawn = units[np.repeat(starts, sizes) + random.randint(np.repeat(sizes, sizes))]
-            draws = np.bincount(drawn, minlength=len(self._strata)) + self._is_lone
-        copies = draws[self._unit_of_row]
-        return Split(np.repeat(self._rows, copies), self._rows[copies == 0], derived_seed(self._seed, repeat, fold))
+        draws[units] = np.searchsorted(_POISSON_CDF, (ranks + 0.5) / sizes)
+        repeats = draws[self.unit_of_row[rows]]
+        return Split(np.repeat(rows, repeats), rows[repeats == 0], seed)
 
-    def _shuffled_by_class(self, random: np.random.RandomState, needed: int, purpose: str) -> NDArray[np.intp]:
-        units = random.permutation(np.flatnonzero(~self._is_lone))
+    def sample(self, rows: Rows, share: float, seed: int) -> Rows:
+        """A share of each class's rows, and one at least."""
+        units = self.unit_of_row[rows]
+        places = pd.Series(self.hashes(units, seed)).groupby(self._strata[units]).rank(method="min", pct=True)
+        firsts = places.groupby(self._strata[units]).transform("min")
+        return rows[places <= np.maximum(share, firsts)]
+
+    def scoring(self, rows: Rows, scored: Rows, seed: int) -> Split:
+        return self._scoring(rows, np.unique(self.unit_of_row[scored]), seed)
+
+    def hashes(self, units: Codes, seed: int) -> Keys:
+        return np.asarray(pd.util.hash_array(self._keys[units] ^ np.uint64(seed << 32)))
+
+    def _scoring(self, rows: Rows, held: Codes, seed: int) -> Split:
+        """A class that would be left without training rows keeps one unit: no model could have learnt it otherwise."""
+        units = self.unit_of_row[rows]
+        trained = self._strata[units[~np.isin(units, held)]]
+        untrained = held[~np.isin(self._strata[held], trained)]
+        kept = untrained[np.unique(self._strata[untrained], return_index=True)[1]]
+        is_scored = np.isin(units, held) & ~np.isin(units, kept)
+        return Split(rows[~is_scored], rows[is_scored], seed)
+
+    def _interleaved(self, rows: Rows, seed: int, needed: int, purpose: str) -> Codes:
+        """The units in an order of which every stretch has its share of each class."""
+        units, ranks, sizes = self._ranked(rows, seed, needed, purpose)
+        offsets = (0.5 + self._strata[units] * _GOLDEN_RATIO) % 1  # or rare classes would all meet in the same folds
+        return units[np.argsort((ranks + offsets) / sizes, kind="stable")]
+
+    def _ranked(self, rows: Rows, seed: int, needed: int, purpose: str) -> tuple[Codes, Codes, Codes]:
+        """The units that can be scored, each one's rank in its class, and that class's size."""
+        units = np.flatnonzero(np.bincount(self.unit_of_row[rows])).astype(np.int32)
+        sizes = np.bincount(self._strata[units]).astype(np.int32)
+        units = units[sizes[self._strata[units]] > 1]
         if len(units) < needed:
-            raise InputError(f"{len(units)} {self._unit_name} can be scored, which is too few for {purpose}")
-        return units[np.argsort(self._strata[units], kind="stable")]
-
-    def _scoring(self, units: NDArray[np.intp], repeat: int, fold: int) -> Split:
-        is_scored = np.isin(self._unit_of_row, units, kind="table")
-        return Split(self._rows[~is_scored], self._rows[is_scored], derived_seed(self._seed, repeat, fold))
-
-    def _random(self, *parts: int) -> np.random.RandomState:
-        # NumPy promises RandomState's stream for ever, and Generator's not; a resumed study needs the same folds.
-        return np.random.RandomState(derived_seed(self._seed, *parts))
+            what = "groups of related rows" if self.is_grouped else "rows"
+            raise InputError(f"{len(units)} {what} can be scored, which is too few for {purpose}")
+        units = units[np.lexsort((self.hashes(units, seed), self._strata[units]))]
+        strata = self._strata[units]
+        ranks = np.arange(len(units)) - np.searchsorted(strata, strata)
+        return units, ranks.astype(np.int32), sizes[strata]
 
 
-def _majorities(unit_of_row: NDArray[np.intp], strata: Rows) -> Rows:
-    pairs, counts = np.unique(np.stack([unit_of_row, strata], axis=1), axis=0, return_counts=True)
-    commonest_first = pairs[np.lexsort((-counts, pairs[:, 0]))]
-    return commonest_first[np.unique(commonest_first[:, 0], return_index=True)[1], 1].astype(np.int32)
+@dataclass(frozen=True)
+class TimeSplitter:
+    """Always trains on the past. Rows of the same moment stay together."""
+
+    order: Codes
+    random: RandomSplitter
+
+    def folds(self, rows: Rows, count: int, seed: int) -> list[Split]:
+        starts = self._moments(rows, np.arange(1, count + 1) / (count + 1))
+        periods = zip(starts, [*starts[1:], self.order.max() + 1], strict=True)
+        return [self._scoring(rows, start, end, derived_seed(seed, n)) for n, (start, end) in enumerate(periods)]
+
+    def holdout(self, rows: Rows, fraction: float, seed: int) -> Split:
+        (start,) = self._moments(rows, np.array([1 - fraction]))
+        return self._scoring(rows, start, self.order.max() + 1, seed)
+
+    def _moments(self, rows: Rows, shares: NDArray[np.float64]) -> Codes:
+        """The distinct moments, other than the first, that come closest to having those shares of the rows before."""
+        moments, before = np.unique(np.sort(self.order[rows]), return_index=True)
+        if len(moments) < 2:
+            raise InputError("validation.order has too few different times to train on the past")
+        nearest = np.interp(shares * len(rows), before, np.arange(len(moments))).round().astype(int)
+        return np.asarray(moments[np.unique(nearest.clip(min=1))])
+
+    def _scoring(self, rows: Rows, start: int, end: int, seed: int) -> Split:
+        """A unit with rows both before and in the period serves only one side, which its hash chooses."""
+        past, period = rows[self.order[rows] < start], rows[(start <= self.order[rows]) & (self.order[rows] < end)]
+        unit_of_row = self.random.unit_of_row
+        on_both = np.intersect1d(unit_of_row[past], unit_of_row[period])
+        is_scored = self.random.hashes(on_both, seed) % 2 == 0
+        train = past[~np.isin(unit_of_row[past], on_both[is_scored])]
+        scored = period[~np.isin(unit_of_row[period], on_both[~is_scored])]
+        return Split(train, scored, seed)
+
+
+@dataclass(frozen=True)
+class ColumnSplitter:
+    """Has a fold for each value of a column. A row without one always trains."""
+
+    fold_of_row: Codes
+    random: RandomSplitter
+
+    def folds(self, rows: Rows, count: int, seed: int) -> list[Split]:
+        folds = self._folds_of(rows)
+        if len(folds) < 2 and (self.fold_of_row[rows] >= 0).all():
+            raise InputError("validation.column has too few different values to leave one out")
+        return [self._scoring(rows, folds[n : n + 1], derived_seed(seed, n)) for n in range(len(folds))]
+
+    def holdout(self, rows: Rows, fraction: float, seed: int) -> Split:
+        """The last folds, if that leaves two for the search."""
+        folds = self._folds_of(rows)
+        count = min(max(1, round(fraction * len(folds))), len(folds) - 2)
+        return self._scoring(rows, folds[-count:], seed) if count > 0 else self.random.holdout(rows, fraction, seed)
+
+    def _folds_of(self, rows: Rows) -> Codes:
+        return np.setdiff1d(self.fold_of_row[rows], [-1])
+
+    def _scoring(self, rows: Rows, folds: Codes, seed: int) -> Split:
+        """Relatives of the scored rows in other folds do not train."""
+        scored = rows[np.isin(self.fold_of_row[rows], folds)]
+        unit_of_row = self.random.unit_of_row
+        return Split(rows[~np.isin(unit_of_row[rows], unit_of_row[scored])], scored, seed)
+
+
+def _typical_classes(unit_of_row: Codes, truth: Codes) -> Codes:
+    """For each unit, the class of which it has the largest share."""
+    classes = truth.max() + 1
+    pairs, counts = np.unique(unit_of_row.astype(np.int64) * classes + truth, return_counts=True)
+    units, labels = np.divmod(pairs, classes)
+    largest_first = np.lexsort((-counts / np.bincount(truth)[labels], units))
+    return np.asarray(labels[largest_first][np.unique(units, return_index=True)[1]], np.int32)

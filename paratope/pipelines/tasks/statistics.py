@@ -14,13 +14,6 @@ def corrected_t(differences: ArrayLike, scored_over_trained: float) -> float:
     return float(2 * stats.t.sf(abs(values.mean()) / np.sqrt(variance), len(values) - 1))
 
 
-def sign_test(differences: ArrayLike) -> float:
-    """On differences in which rows two models got right, this is McNemar's exact test."""
-    signs = np.sign(differences)
-    wins, unequal = int((signs > 0).sum()), np.count_nonzero(signs)
-    return float(stats.binomtest(wins, unequal).pvalue) if unequal else 1.0
-
-
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     """Holm's step-down correction for making all these tests at once."""
     values = np.asarray(p_values, float)
