@@ -1,21 +1,24 @@
 """The little that the driver needs beyond asyncio."""
 
 import asyncio
+import ctypes
 import heapq
 import itertools
-from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_STOP_SECONDS = 0.3
 
 
 class Slots:
     """A semaphore that can change its size, and serves the lowest priority number first."""
 
-    def __init__(self) -> None:
-        self._size = self._taken = 0
+    def __init__(self, size: int = 0) -> None:
+        self.size, self._taken = size, 0
         self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
 
@@ -24,7 +27,7 @@ class Slots:
         return self._taken + len(self._waiting)
 
     def resize(self, size: int) -> None:
-        self._size = size
+        self.size = size
         self._admit()
 
     async def acquire(self, priority: int = 0) -> None:
@@ -51,7 +54,7 @@ class Slots:
             self.release()
 
     def _admit(self) -> None:
-        while self._waiting and self._taken < self._size:
+        while self._waiting and self._taken < self.size:
             if not (turn := heapq.heappop(self._waiting)[-1]).cancelled():
                 self._taken += 1
                 turn.set_result(None)
@@ -65,6 +68,32 @@ async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
     finally:
         for task in tasks:
             task.cancel()
+
+
+async def in_thread(work: Callable[[], T], stop_with: type[BaseException] | None = None) -> T:
+    """Like `asyncio.to_thread`, but once it is cancelled nothing waits for the thread, not even the process's exit.
+
+    `stop_with` is then raised in the thread, as soon as that runs Python code.
+    """
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def report() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            if not outcome.done():
+                outcome.set_exception(error)
+
+    thread = threading.Thread(target=report, daemon=True)
+    thread.start()
+    try:
+        return await asyncio.wrap_future(outcome)
+    except asyncio.CancelledError:
+        if stop_with and not outcome.done():
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(stop_with))
+            thread.join(_STOP_SECONDS)
+        raise
 
 
 def run_to_end(main: Coroutine[Any, Any, T]) -> T:

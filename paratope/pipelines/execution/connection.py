@@ -1,87 +1,79 @@
-"""Joining a cluster, and making sure that it can run the study."""
+"""Joining a Ray cluster."""
 
+import ctypes
 import logging
-import os
 import signal
 import socket
 import sys
-import sysconfig
-import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
 from paratope.errors import InputError, StudyError
-from paratope.pipelines.execution.embedded import embedded_ray
-from paratope.pipelines.model.recipe import Recipe
+from paratope.pipelines.execution.ray_hooks import environment
+
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])
+_ADVICE = "Give --address as the head's HOST:PORT (6379 by default); from outside the cluster, use `ray job submit`."
+
+
+def is_joined() -> bool:
+    return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
 @contextmanager
-def reach_ray(address: str | None, cpus: int | None) -> Iterator[Callable[[Iterable[Recipe]], bool]]:
-    """Yields a function that connects and tells whether the cluster is embedded. One may start in the meantime."""
-    address = address or os.environ.get("RAY_ADDRESS")
-    with ExitStack() as stack:
-        is_callers = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-        wait = stack.enter_context(embedded_ray(cpus)) if address in (None, "", "local") and not is_callers else None
-
-        def connect(recipes: Iterable[Recipe]) -> bool:
-            import ray
-
-            if not is_callers:
-                modules = users_modules(recipes)
-                stack.callback(ray.shutdown)
-                _init(wait() if wait else {"address": _reachable(str(address))}, modules)
-            return wait is not None
-
-        yield connect
-
-
-def users_modules(recipes: Iterable[Recipe]) -> list[str]:
-    """The packages and files that workers must be sent: those of users' classes, and what they import beside them."""
-    installed = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
-    places = {name: _place(module) for name, module in list(sys.modules.items()) if "." not in name}
-    homes = {places[recipe.package] for recipe in recipes if not recipe.is_ours}
-    folders = {home.parent for home in homes if home and not any(map(home.is_relative_to, installed))}
-    wanted = (place for name, place in places.items() if name not in ("paratope", "__main__"))
-    return sorted({str(place) for place in wanted if place and place.parent in folders})
-
-
-def _place(module: Any) -> Path | None:
-    found = next(iter(vars(module).get("__path__", [])), None) or vars(module).get("__file__")
-    return Path(found) if found else None
-
-
-def _reachable(address: str) -> str:
-    """Ray would keep trying a dead address for many minutes."""
-    if address == "auto":
-        return address
-    if "://" in address:
-        raise InputError(
-            "Give --address as the head's HOST:PORT on a node of the cluster; from elsewhere, use `ray job submit`."
-        )
-    try:
-        head = urlsplit(f"//{address}")
-        socket.create_connection((head.hostname, head.port or 0), timeout=10).close()
-    except (OSError, ValueError) as error:
-        raise StudyError(f"No Ray answers at {address.rpartition('@')[2]}: {error}.") from None
-    return address
-
-
-def _init(arguments: dict[str, Any], modules: list[str]) -> None:
+def joined(address: str, **options: Any) -> Iterator[None]:
     import ray
 
-    on_terminate = signal.getsignal(signal.SIGTERM)
     try:
-        ray.init(
-            **arguments,
-            runtime_env={"py_modules": modules} if modules else None,
-            logging_level=logging.ERROR,
-            log_to_driver=False,
-        )
-    except ConnectionError as error:
-        raise StudyError(f"Cannot join the Ray cluster: {error}") from None
+        # Pickles and bytecode are the same in all of Python 3.x.y.
+        with environment({"RAY_DEFAULT_PYTHON_VERSION_MATCH_LEVEL": "minor"}), _sigterm_kept():
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+    except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
+        raise StudyError(f"Cannot join the Ray cluster: {' '.join(str(error).split())}") from None
+    try:
+        yield
     finally:
-        if threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_terminate)  # Ray puts in its own
+        with _sigterm_kept():
+            ray.shutdown()
+
+
+def check_address(address: str) -> None:
+    """Ray would keep trying a dead address, or the dashboard's, for many minutes."""
+    if address == "auto":
+        return
+    if "://" in address:
+        raise InputError(_ADVICE)
+    shown = address.rpartition("@")[2]
+    try:
+        head = urlsplit(f"//{address}")
+        with socket.create_connection((head.hostname, head.port or 0), timeout=10) as connection:
+            connection.sendall(_HTTP2_GREETING)
+            answer = connection.recv(9)
+    except (OSError, ValueError) as error:
+        raise StudyError(f"No Ray answers at {shown}: {error}.") from None
+    is_grpc = answer[3:4] == b"\x04"  # its first frame is of the type SETTINGS
+    if not is_grpc:
+        raise InputError(f"What answers at {shown} is not Ray's head; it may be its dashboard. {_ADVICE}")
+
+
+@contextmanager
+def _sigterm_kept() -> Iterator[None]:
+    """Ray replaces the handler in Python and in C. Only Python's C API can put one back from any thread."""
+    get_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int)(("PyOS_getsig", ctypes.pythonapi))
+    set_handler = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)(("PyOS_setsig", ctypes.pythonapi))
+    in_python, in_c = signal.getsignal(signal.SIGTERM), get_handler(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGTERM) != in_python:
+            signal.signal(signal.SIGTERM, in_python)
+        set_handler(signal.SIGTERM, in_c)
+
+
+@contextmanager
+def reach_ray(address: str | None, cpus: int | None) -> Iterator[Any]:
+    from paratope.pipelines.execution.embedded import EmbeddedRay
+
+    with EmbeddedRay(cpus or 2) as ray:
+        yield lambda _: ray.join()

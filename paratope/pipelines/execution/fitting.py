@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from paratope.pipelines.execution.concurrency import together
@@ -11,7 +11,8 @@ from paratope.pipelines.execution.evaluation import Job, Result, evaluate, finis
 from paratope.pipelines.execution.executor import Executor
 from paratope.pipelines.tasks.table import SplitId
 
-_TASK_SECONDS = 0.1  # a task costs the driver and Ray about 2 ms
+_SHORTEST_TASK = 0.1  # a task costs the driver and Ray about 2 ms
+_TASKS_PER_SECOND = 100
 _SHORTEST_EPOCH = 0.02
 _LARGE_TABLE_CELLS = 50_000
 _tickets = itertools.count()
@@ -37,9 +38,9 @@ class Allowance:
         reply = await self._executor.run(self._ticket, job.recipe, left, function, *args)
         self.seconds += reply.seconds
         if self._allowance and self.seconds >= self._allowance:
-            raise FitError(f"timeout: it ran past search.trial_timeout ({self._allowance:g} s)")
+            raise FitError(f"timeout: it ran past search.trial_timeout ({self._allowance:g} s)", reply.traceback)
         if reply.failure:
-            raise FitError(reply.failure)
+            raise FitError(reply.failure, reply.traceback)
         return reply.value, reply.seconds
 
 
@@ -49,23 +50,36 @@ class Fitter:
     def __init__(self, executor: Executor, table: Any, cells: int, islands: str | bool) -> None:
         self._executor, self._table, self._islands = executor, table, islands
         self._is_large = cells >= _LARGE_TABLE_CELLS
-        self._fold_seconds: float | None = None
+        self._fit_seconds: float | None = None
 
-    async def results(self, allowance: Allowance, job: Job, splits: list[SplitId]) -> list[list[Result]]:
-        """For each split, the result of each variant."""
+    async def results(
+        self, allowance: Allowance, job: Job, splits: list[SplitId], fits: Sequence[int | None] | None = None
+    ) -> list[list[Result]]:
+        """For each split, the result of each variant.
+
+        `fits` has each split's `Split.fit`. Neighbours with the same one go into one task, where they share the fit.
+        """
         await asyncio.sleep(0)  # so that the trials that start with this one have made their demands
         before = allowance.seconds
+        starts = _starts_of_fits(fits or [None] * len(splits))
         if self._islands_pay(job, len(splits)):
             results = await together(self._fit_by_islands(allowance, job, split) for split in splits)
         else:
-            tasks = math.ceil(min(len(splits), (self._fold_seconds or math.inf) * len(splits) / _TASK_SECONDS))
-            size = math.ceil(len(splits) / tasks)
-            groups = (splits[start : start + size] for start in range(0, len(splits), size))
-            replies = await together(allowance.run(job, evaluate, self._table, job, group) for group in groups)
-            results = [result for group, _ in replies for result in group]
-        latest = (allowance.seconds - before) / len(splits)
-        self._fold_seconds = 0.8 * (self._fold_seconds or latest) + 0.2 * latest
+            fits_per_task = math.ceil(len(starts) / self._task_count(len(starts)))
+            bounds = itertools.pairwise([*starts[::fits_per_task], len(splits)])
+            tasks = (allowance.run(job, evaluate, self._table, job, splits[start:stop]) for start, stop in bounds)
+            results = [result for group, _ in await together(tasks) for result in group]
+        latest = (allowance.seconds - before) / len(starts)
+        self._fit_seconds = 0.8 * (self._fit_seconds or latest) + 0.2 * latest
         return results
+
+    def _task_count(self, fits: int) -> int:
+        """Short tasks keep every CPU busy to the end, but one driver can send only so many in a second."""
+        seconds = fits * (self._fit_seconds or _SHORTEST_TASK)
+        places = max(1, self._executor.places)
+        affordable = seconds * _TASKS_PER_SECOND / places
+        needed_to_fill = places / max(1, self._executor.trials.demand)
+        return math.ceil(min(fits, seconds / _SHORTEST_TASK, max(affordable, needed_to_fill)))
 
     def _islands_pay(self, job: Job, fits: int) -> bool:
         """When CPUs would otherwise idle, and an epoch is long enough to be worth a task."""
@@ -75,11 +89,11 @@ class Fitter:
             return True
         if self._executor.tasks.demand + fits >= self._executor.places:
             return False
-        if self._fold_seconds is None:
+        if self._fit_seconds is None:
             return self._is_large
         ga = job.recipe.build(job.variants[0])
         epochs = ga.islands * math.ceil(ga.generations / ga.migration_interval)
-        return bool(self._fold_seconds >= epochs * _SHORTEST_EPOCH)
+        return bool(self._fit_seconds >= epochs * _SHORTEST_EPOCH)
 
     async def _fit_by_islands(self, allowance: Allowance, job: Job, split: SplitId) -> list[Result]:
         from paratope.algorithms import evolution
@@ -99,3 +113,8 @@ class Fitter:
         results: list[Result]
         results, _ = await allowance.run(job, finish_searches, self._table, job, split, estimator, outcomes, seconds)
         return results
+
+
+def _starts_of_fits(fits: Sequence[int | None]) -> list[int]:
+    """The positions of the splits that cannot use the fit of the one before."""
+    return [at for at, fit in enumerate(fits) if at == 0 or fit is None or fit != fits[at - 1]]

@@ -2,133 +2,189 @@
 
 import asyncio
 import os
+import pickle
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
+import cloudpickle
 import ray
 from ray.exceptions import NodeDiedError, ObjectLostError, OutOfMemoryError, RayError, RayTaskError, WorkerCrashedError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from paratope.errors import InputError, StudyError
 from paratope.pipelines.execution.concurrency import Slots, together
-from paratope.pipelines.execution.worker import KILL_GRACE, Order, Reply, Resident, build_id, serve
+from paratope.pipelines.execution.nodes import Node, live_nodes, on_node, reservation, wait_for_a_place
+from paratope.pipelines.execution.packing import Packed
+from paratope.pipelines.execution.task import Reply, is_well_behaved, warm_up_all
+from paratope.pipelines.execution.user_code import read_modules
+from paratope.pipelines.execution.worker import KILL_GRACE, RETIRING_SECONDS, Order, build_id, serve, serve_aloud
 from paratope.pipelines.model.recipe import Recipe
 from paratope.pipelines.spec.study_file import ClusterSection
 
 _ATTEMPTS = 3
 _TASKS_PER_PLACE = 2  # one runs while the next is on its way; the surplus is also what an autoscaler sees as demand
+_CANCEL_GRACE = 0.5
+_SHORTAGES_TO_STOP = 10
+_SHORTAGE_SECONDS = 2
+
+
+@dataclass
+class _Start:
+    """Where and when a task's clock started, if its worker said so."""
+
+    node: str | None = None
+    time: float = 0.0
+
+    @property
+    def seconds_ago(self) -> float:
+        return time.monotonic() - self.time if self.node else 0.0
 
 
 class Pool:
-    def __init__(self, request: ClusterSection, is_embedded: bool, most_cpus: int | None) -> None:
-        wanted = {"CPU": request.cpus, "GPU": request.gpus, "memory": request.memory_gb * 2**30}
-        self._request = {name: amount for name, amount in wanted.items() if amount}
-        self._most_places = max(1, int(most_cpus / request.cpus)) if most_cpus and not is_embedded else None
-        self._build = None if is_embedded else build_id()
-        self._serve = ray.remote(
-            num_cpus=request.cpus, num_gpus=request.gpus, memory=wanted["memory"] or None, max_retries=0
-        )(serve)
-        self.places = 0
-        """How many tasks can run at once."""
-        self.tasks = Slots()
-        self.trials = Slots()
+    """`most_cpus` is the study's share of someone else's cluster."""
 
-    def share(self, content: Any, resident: bool = False) -> Any:
-        """Send something to the cluster once. Tasks are given the handle, and receive the content."""
-        return ray.put(Resident(content) if resident else content)
+    def __init__(self, request: ClusterSection, *, is_embedded: bool, can_grow: bool, most_cpus: int | None) -> None:
+        self._request, self._can_grow, self._most_cpus = request, can_grow, most_cpus
+        self._build = None if is_embedded else build_id()
+        # Without max_calls, Ray would start a process for each task that has a GPU.
+        remote = ray.remote(**reservation(request), max_retries=0, max_calls=0)
+        self._serve, self._serve_aloud = remote(serve), remote(serve_aloud)
+        self._code: Any = None
+        self._nodes: list[Node] = []
+        self.places = 0
+        self.tasks, self.trials = Slots(), Slots()
 
     async def start(self, recipes: Iterable[Recipe], say: Callable[[str], None]) -> None:
-        """Refuse a cluster that cannot run the study, and have each node compile its kernels."""
-        if not self._nodes():
-            say("Waiting for a node with CPUs to join the cluster.")
-            probe = self._serve.remote(Order(next(iter(recipes)), None, None), int)  # demand, for an autoscaler
-            while not self._nodes():
-                await asyncio.sleep(1)
-            ray.cancel(probe)
+        recipes = list(recipes)
+        if modules := read_modules(recipe for recipe in recipes if not is_well_behaved(recipe)):
+            self._code = self.share(modules, resident=True)
+        await wait_for_a_place(self._request, self._can_grow, say)
         self.resize()
-        if not self.places:
-            wanted = ", ".join(f"{a / 2**30:g} GB" if n == "memory" else f"{a:g} {n}" for n, a in self._request.items())
-            raise InputError(f"Each task asks for {wanted}, and no node of the cluster has that. See `cluster:`.")
-        await together(self._check_node(node, list(recipes)) for node in self._nodes() if self._fits(node))
+        await together(self._prepare(node, recipes) for node in self._nodes)
+
+    def resize(self) -> None:
+        self._nodes = [node for node in live_nodes(self._request) if node.places]
+        self.places = sum(node.places for node in self._nodes)
+        most_tasks = _TASKS_PER_PLACE * self.places
+        if self._most_cpus:
+            share = max(1, int(self._most_cpus / self._request.cpus))
+            self.places, most_tasks = min(self.places, share), min(most_tasks, share)
+        self.tasks.resize(max(1, most_tasks))
+        self.trials.resize(max(1, _TASKS_PER_PLACE * self.places))
 
     def expect(self, fits: int) -> None:
         """Ray runs already, however few they are."""
 
-    def resize(self) -> None:
-        """Follow the cluster as nodes join and leave."""
-        places = sum(map(self._fits, self._nodes()))
-        if self._most_places:  # a share of someone else's cluster is a hard limit
-            self.places = min(places, self._most_places)
-            self.tasks.resize(min(self._most_places, max(1, _TASKS_PER_PLACE * places)))
-        else:
-            self.places = places
-            self.tasks.resize(max(1, _TASKS_PER_PLACE * places))
-        self.trials.resize(max(1, _TASKS_PER_PLACE * self.places))
+    def share(self, content: Any, resident: bool = False) -> Any:
+        return ray.put(Packed(content, resident))
 
     async def run(
         self, priority: int, recipe: Recipe, seconds: float | None, function: Callable[..., Any], *args: Any
     ) -> Reply:
-        crashes = 0
+        shared = [arg for arg in args if isinstance(arg, ray.ObjectRef)]
+        threads = max(1, int(self._request.cpus))
+        order = Order(recipe, function, args[len(shared) :], seconds, threads, self._build)
         async with self.tasks.held(priority):
-            while True:
-                start = time.monotonic()
-                try:
-                    return await _awaited(self._serve.remote(Order(recipe, self._build, seconds), function, *args))
-                except (NodeDiedError, ObjectLostError):
-                    await asyncio.sleep(1)  # not the trial's fault, so it does not count
-                except (WorkerCrashedError, OutOfMemoryError) as error:
-                    elapsed, crashes = time.monotonic() - start, crashes + 1
-                    if seconds is not None and elapsed > seconds + KILL_GRACE and crashes > 1:
-                        return Reply(None, elapsed, "its worker was stopped")
-                    if crashes == _ATTEMPTS:
-                        cause = "ran out of memory" if isinstance(error, OutOfMemoryError) else "died"
-                        return Reply(None, 0, f"its worker {cause} on each of {_ATTEMPTS} attempts")
-                except RayError as error:
-                    raise StudyError(f"The cluster failed: {_cause(error)}") from error
+            try:
+                return await self._persevere(order, shared)
+            except RayError as error:
+                raise StudyError(f"The cluster failed: {_cause(error)}") from error
 
-    async def _check_node(self, node: dict[str, Any], recipes: list[Recipe]) -> None:
-        def warm_up(build: str | None, factories: list[str]) -> str | None:
-            """Nested and given plain values, so that it also runs on a node with another Paratope or none."""
-            from paratope.pipelines.execution import worker
+    async def _persevere(self, order: Order, shared: list[Any]) -> Reply:
+        """A neighbour may be what kills a worker, so a task is blamed only once it has had a node to itself."""
+        deaths = shortages = 0
+        is_alone = False
+        while deaths < _ATTEMPTS:
+            start = _Start()
+            try:
+                if reply := await self._send(order, shared, start, is_alone):
+                    return pickle.loads(reply)
+                await asyncio.sleep(2 * RETIRING_SECONDS)
+            except (NodeDiedError, ObjectLostError):
+                await asyncio.sleep(1)
+            except WorkerCrashedError:
+                if order.seconds and start.seconds_ago > order.seconds + KILL_GRACE:
+                    return Reply(None, start.seconds_ago, "it ran out of time")
+                deaths, fate = deaths + 1, "died"
+                is_alone |= deaths == _ATTEMPTS - 1
+            except OutOfMemoryError:
+                if is_alone and start.node and await self._has_memory_to_spare(start.node):
+                    deaths, fate = deaths + 1, "ran out of memory"
+                elif (shortages := shortages + 1) == _SHORTAGES_TO_STOP:
+                    raise StudyError(
+                        "A node has no memory to spare even without a trial. Free some, and run the study again."
+                    ) from None
+                else:
+                    await asyncio.sleep(_SHORTAGE_SECONDS * is_alone)
+                is_alone = True
+        return Reply(None, 0, f"its worker {fate} on each of {_ATTEMPTS} attempts")
 
-            if build not in (None, worker.build_id()):
-                return f"it has Paratope {worker.build_id()}, but the driver has {build}"
-            for factory in factories:
-                worker.warm_up(worker.Recipe(factory))
-            return None
+    async def _send(self, order: Order, shared: list[Any], start: _Start, is_alone: bool) -> bytes | None:
+        # The order is pickled apart, since a worker may need the user's code to unpickle it.
+        message = (cloudpickle.dumps(order), self._code, *shared)
+        if not (is_alone or order.seconds):
+            with _stopped_on_cancel(self._serve.remote(*message), order.recipe) as reply:
+                return await reply
+        cpus = self._cpus_of_a_node() if is_alone else self._request.cpus
+        announcements = self._serve_aloud.options(num_cpus=cpus).remote(*message)
+        with _stopped_on_cancel(announcements, order.recipe):
+            start.node = await (await anext(announcements))
+            start.time = time.monotonic()
+            return await (await anext(announcements))
 
-        there = NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-        # With the tasks' own CPUs where they are surely free, since Ray keeps those workers for them afterwards.
-        cpus = self._request["CPU"] if self._build is None else 0
-        task = ray.remote(num_cpus=cpus, scheduling_strategy=there)(warm_up)
-        copies = min(self.places, os.cpu_count() or 1) if self._build is None else 1
+    def _cpus_of_a_node(self) -> float:
+        largest = max((node.cpus for node in self._nodes), default=0)
+        return max(self._request.cpus, min(largest, self._most_cpus or largest))
+
+    async def _has_memory_to_spare(self, node_id: str) -> bool:
+        """Whether Ray lets a task live there that takes no memory."""
+        idle = ray.remote(num_cpus=0, max_retries=0, scheduling_strategy=on_node(node_id))(lambda: time.sleep(1))
         try:
-            problems = await asyncio.gather(
-                *(task.remote(self._build, [r.factory for r in recipes]) for _ in range(copies))
-            )
+            await idle.remote()
+        except RayError:
+            return False
+        return True
+
+    async def _prepare(self, node: Node, recipes: list[Recipe]) -> None:
+        """Refuse a node that cannot run the study, and have it compile its kernels."""
+
+        def read_build() -> str:
+            """Nested, so that it also runs on a node with another Paratope or none."""
+            from paratope.pipelines.execution.worker import build_id
+
+            return build_id()
+
+        refusal = f"The node {node.address} cannot run this study"
+        there = {"num_cpus": 0, "num_gpus": 0, "memory": None, "scheduling_strategy": on_node(node.id)}
+        warm_up = (cloudpickle.dumps(Order(recipes[0], warm_up_all, (recipes,))), self._code)
+        try:
+            if self._build is None:  # its CPUs are surely free, and Ray keeps these workers for the tasks
+                copies = min(node.places, os.cpu_count() or 1)
+                replies = await together(self._serve.remote(*warm_up) for _ in range(copies))
+            elif (build := await ray.remote(**there)(read_build).remote()) == self._build:
+                replies = [await self._serve.options(**there).remote(*warm_up)]
+            else:
+                raise InputError(f"{refusal}: it has Paratope {build}, but the driver has {self._build}.")
         except RayTaskError as error:
-            problems = [_cause(error)]
+            raise InputError(f"{refusal}: {_cause(error)}.") from None
         except RayError:  # the node has gone; each task checks again wherever it runs
             return
-        if problems[0]:
-            raise InputError(f"The node {node['NodeManagerAddress']} cannot run this study: {problems[0]}.")
-
-    def _nodes(self) -> list[dict[str, Any]]:
-        return [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
-
-    def _fits(self, node: dict[str, Any]) -> int:
-        return min(int(node["Resources"].get(name, 0) / amount + 1e-9) for name, amount in self._request.items())
+        if replies[0] and (failure := pickle.loads(replies[0]).failure):
+            raise InputError(f"{refusal}: {failure}.")
 
 
-async def _awaited(reference: Any) -> Reply:
+@contextmanager
+def _stopped_on_cancel(task: Any, recipe: Recipe) -> Iterator[Any]:
     try:
-        reply: Reply = await reference
+        yield task
     except asyncio.CancelledError:
-        # Only force stops a kernel, and it costs a worker; most tasks will have ended by themselves in a second.
-        asyncio.get_running_loop().call_later(1, lambda: ray.cancel(reference, force=True))
+        # A soft cancel keeps the worker warm for what comes next, but in code that holds the GIL it blocks the force.
+        if is_well_behaved(recipe):
+            ray.cancel(task)
+        asyncio.get_running_loop().call_later(_CANCEL_GRACE, lambda: ray.cancel(task, force=True))
         raise
-    return reply
 
 
 def _cause(error: RayError) -> str:

@@ -1,67 +1,74 @@
-"""What surrounds every task on a worker: the version check, warm kernels, the clock, and catching failures."""
+"""A task on one of Ray's workers: the version check, the user's code, the time limit, and retiring after a leak."""
 
 import faulthandler
 import functools
+import gc
 import hashlib
+import os
 import pickle
 import signal
-import sys
-import time
-import warnings
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import cloudpickle
+import psutil
+import ray
 
 import paratope
 from paratope.errors import StudyError
+from paratope.pipelines.execution import user_code
+from paratope.pipelines.execution.packing import Packed
+from paratope.pipelines.execution.task import Interrupted, attempt, warm_up
 from paratope.pipelines.model.recipe import Recipe
 
+RETIRING_SECONDS = 0.2
 KILL_GRACE = 2.0
+_LEAK_BYTES = 500 * 2**20
+
+_usual_memory: dict[Recipe, int] = {}
+"""What this worker held after its first task of each recipe."""
+_has_leaked = threading.Event()
 
 
 @dataclass(frozen=True)
 class Order:
     recipe: Recipe
-    build: str | None
-    """The driver's `build_id`, where the worker's could differ."""
-    seconds: float | None
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    """Those that follow the shared ones."""
+    seconds: float | None = None
     """How long the task may run."""
+    threads: int = 1
+    build: str | None = None
+    """The driver's `build_id`, where the worker's could differ."""
 
 
-@dataclass(frozen=True)
-class Reply:
-    value: Any
-    seconds: float
-    failure: str | None = None
+def serve(pickled_order: bytes, code: Packed | None, *shared: Packed) -> bytes | None:
+    """The pickled reply, or None from a worker that is retiring. What escapes from here is a failure of the cluster."""
+    _, reply = serve_aloud(pickled_order, code, *shared)
+    return reply
 
 
-class _OutOfTime(BaseException):
-    """Not an Exception, so that an estimator does not catch it by accident."""
-
-
-def serve(order: Order, function: Callable[..., Any], *args: Any) -> Reply:
-    """What the estimator raises is a failure of the trial. What escapes from here is a failure of the cluster."""
+def serve_aloud(pickled_order: bytes, code: Packed | None, *shared: Packed) -> Iterator[Any]:
+    """Like `serve`, but first yields the node's id as the clock starts, so that the driver can explain a death."""
+    modules = code.unpack() if code else []
+    if _has_leaked.is_set() or user_code.is_outdated(modules):
+        threading.Timer(RETIRING_SECONDS, os._exit, [0]).start()  # Ray then starts another worker
+        yield from (None, None)
+        return
+    user_code.install(modules)
+    order: Order = pickle.loads(pickled_order)
     if order.build not in (None, build_id()):
         raise StudyError(f"A node has Paratope {build_id()}, but the driver has {order.build}.")
+    args = (*map(Packed.unpack, shared), *order.args)
     warm_up(order.recipe)
-    start = time.perf_counter()
-    try:
-        with _time_limit(order.seconds), warnings.catch_warnings(action="ignore"):
-            return Reply(function(*args), time.perf_counter() - start)
-    except (Exception, SystemExit, _OutOfTime) as error:
-        return Reply(None, time.perf_counter() - start, f"{type(error).__name__}: {error}"[:2000])
-
-
-@functools.cache
-def warm_up(recipe: Recipe) -> None:
-    """Import and compile before any clock runs."""
-    recipe.load()
-    if compiled := sys.modules.get("paratope.algorithms.shared.compiled"):
-        compiled.compile_kernels()
+    yield ray.get_runtime_context().get_node_id()
+    reply = attempt(order.recipe, order.threads, lambda: _call_within(order.seconds, order.function, args))
+    _look_for_leak(order.recipe)
+    yield cloudpickle.dumps(reply)
 
 
 @functools.cache
@@ -71,44 +78,34 @@ def build_id() -> str:
     return f"{paratope.__version__}+{hashlib.sha256(b''.join(sources)).hexdigest()[:10]}"
 
 
-@contextmanager
-def _time_limit(seconds: float | None) -> Iterator[None]:
+def _call_within(seconds: float | None, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     """Interrupt Python code when time is up, and end the process if native code does not come back."""
     if seconds is None:
-        yield
-        return
+        return function(*args)
 
     def interrupt(*_: Any) -> None:
-        raise _OutOfTime
+        raise Interrupted("out of time")
 
     signal.signal(signal.SIGALRM, interrupt)
-    signal.setitimer(signal.ITIMER_REAL, seconds)
     faulthandler.dump_traceback_later(seconds + KILL_GRACE, exit=True, file=2)
     try:
-        yield
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        return function(*args)
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
         faulthandler.cancel_dump_traceback_later()
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-class Resident:
-    """Wraps an object that a worker unpickles once and keeps, with whatever it caches, for its later tasks."""
-
-    def __init__(self, content: Any) -> None:
-        # As an array, which Ray maps from shared memory instead of copying it for every task.
-        self._pickled = np.frombuffer(pickle.dumps(content, protocol=5), np.uint8)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _settle, (hashlib.sha256(self._pickled.data).hexdigest(), self._pickled)
-
-
-_residents: dict[str, Any] = {}
-_MOST_RESIDENTS = 16
+def _look_for_leak(recipe: Recipe) -> None:
+    memory = _private_memory()
+    _usual_memory.setdefault(recipe, memory)
+    limit = max(_usual_memory.values()) + _LEAK_BYTES
+    if memory > limit:
+        gc.collect()
+        if _private_memory() > limit:
+            _has_leaked.set()
 
 
-def _settle(key: str, pickled: Any) -> Any:
-    if key not in _residents:
-        if len(_residents) == _MOST_RESIDENTS:
-            del _residents[next(iter(_residents))]
-        _residents[key] = pickle.loads(pickled)
-    return _residents[key]
+def _private_memory() -> int:
+    memory = psutil.Process().memory_info()
+    return int(memory.rss - memory.shared if psutil.LINUX else memory.rss)

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 import paratope
 from paratope.errors import StudyError
-from paratope.pipelines.execution.embedded import loopback_only, ray_patched
+from paratope.pipelines.execution.ray_hooks import kept_private, private_environment
 from tests.pipelines.support import (
     ROOT,
     assert_mirrored_once,
@@ -42,7 +42,7 @@ class Own(KNeighborsClassifier):
 
 @pytest.fixture
 def cluster(monkeypatch):
-    with loopback_only(), ray_patched(), tempfile.TemporaryDirectory(dir="/tmp") as folder:
+    with kept_private(private_environment()), tempfile.TemporaryDirectory(dir="/tmp") as folder:
         from ray.cluster_utils import Cluster
 
         monkeypatch.setenv("RAY_TMPDIR", folder)
