@@ -19,7 +19,8 @@ from benchmarks.harness import parser, show
 from paratope.tracking.contents import of_trial
 from paratope.tracking.destination import PRIVATE_ENVIRONMENT, Destination
 from paratope.tracking.mirror import sync
-from paratope.tracking.store import StudyStore, write_study
+from paratope.tracking.store import StudyStore
+from paratope.tracking.store_writer import write_study
 from paratope.workspace import Workspace
 from tests.tracking.studies import MadeUpStudy
 

@@ -1,4 +1,7 @@
-"""The plain data that passes between the pipeline, the study store and the mirror."""
+"""The plain data that passes between the pipeline, the study store and the mirror.
+
+These fields are the study store's schema: renaming one needs a migration.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,6 +10,7 @@ Params = dict[str, Any]
 Metrics = dict[str, float]
 Direction = Literal["maximize", "minimize"]
 State = Literal["complete", "pruned", "failed"]
+Origin = Literal["default", "queue", "portfolio", "design", "retry"]
 TestMethod = Literal["holdout", "nested", "file", "none"]
 
 ENSEMBLE = "ensemble"
@@ -41,7 +45,10 @@ class DataRecord:
     test_file: str | None = None
     """Like `file`, for test rows that came apart."""
     source: str | None = None
-    """The user's file, or a public name."""
+    """The user's file."""
+    test_source: str | None = None
+    held_out: str | None = None
+    """As in the study file."""
     options: dict[str, Any] = field(default_factory=dict)
     """The reading options that were given."""
     caveat: str | None = None
@@ -62,10 +69,40 @@ class StudyRecord:
     """Each algorithm's section as the user wrote it."""
     datasets: dict[str, DataRecord]
     versions: dict[str, str]
+    defaults: dict[str, Any] = field(default_factory=dict)
+    """What the keys that its file leaves out meant when the study began, where that could be otherwise now."""
+    pinned: dict[str, Params] = field(default_factory=dict)
+    """Likewise for the parameters of its algorithms."""
+    is_open_ended: bool = False
+    """Whether its time, not a count, decides how many trials it has."""
 
     @property
     def score_name(self) -> str:
         return next(iter(self.objectives))
+
+    def position(self, search: "SearchRecord") -> tuple[int, int, int]:
+        """Sorts searches into the study's order, in which a data set's ensemble comes after its algorithms."""
+        algorithms = [*self.written, ENSEMBLE]
+        return list(self.datasets).index(search.dataset), algorithms.index(search.algorithm), search.id
+
+
+@dataclass(frozen=True)
+class GivenPoint:
+    """A trial that no sampler chooses."""
+
+    number: int
+    params: Params
+    origin: Origin
+    retry_of: int | None = None
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A search's space and queue, from trial `start` on."""
+
+    start: int
+    space: dict[str, Any]
+    queue: list[Params]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +114,20 @@ class SearchRecord:
     algorithm: str
     outer_fold: int | None
     planned: int
+    making: str = ""
+    """Names the code that made its trials."""
+    revisions: list[Revision] = field(default_factory=list, hash=False)
+    given: list[GivenPoint] = field(default_factory=list, hash=False)
+    outside: list[int] = field(default_factory=list, hash=False)
+    """The trials that lie outside the present space, and cannot win."""
+    extra: int = 0
+    """How many of the planned trials come on top of `search.trials`: retries, later hunches, and those outside."""
     retired: str | None = None
     """Why it is no longer part of the study. Its trials stay readable, and apart."""
+
+    @property
+    def is_ensemble(self) -> bool:
+        return self.algorithm == ENSEMBLE and not self.revisions and not self.planned
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -95,6 +144,14 @@ class Trial:
     """The objectives, signed so that less is better."""
     fold_losses: list[float] = field(default_factory=list)
     """The first objective in each fold, signed likewise."""
+    proper: float | None = None
+    """A proper score's loss, which separates trials that the first objective cannot tell apart."""
+    noise: float = 0.0
+    """How much worse a first objective cannot be told from this one."""
+    race: list[float] = field(default_factory=list)
+    """The loss by which it raced, at each step that it ran."""
+    seconds: float = 0.0
+    """Of workers' time."""
     reason: str | None = None
     """Why it failed or was pruned."""
     duplicate_of: int | None = None
@@ -117,12 +174,14 @@ class Evidence:
     fold_metrics: dict[str, list[float]]
     confusion: Confusion | None
     predictions: bytes
-    """A code for each scored row, fold after fold: see `paratope.pipelines.execution.evaluation.unpack_codes`."""
+    """A code for each scored row, fold after fold: see `paratope.pipelines.search.evidence`."""
     detectors: bytes | None
     """A Parquet file, in the data's own units."""
     description: dict[str, Any]
+    probabilities: bytes | None = None
+    """For the same rows. A search keeps those of its best trials only."""
     rules: bytes | None = None
-    """Likewise."""
+    """A Parquet file."""
     curves: dict[str, dict[str, list[list[float]]]] = field(default_factory=dict)
     """Of a winner: for `roc`, `precision_recall` and `calibration`, each class's x values and y values."""
 
@@ -140,11 +199,37 @@ class Winner:
     test_score: float | None
     test_interval: list[float] | None
     test_metrics: Metrics
+    search_metrics: Metrics = field(default_factory=dict)
+    model_metrics: Metrics = field(default_factory=dict)
+    """Of the model that was refitted on all rows, such as its `detectors`."""
+    test_rows: int | None = None
+    recall_interval: list[float] | None = None
+    baseline: float | None = None
+    """What always guessing the largest class scores."""
+    gains: list[Any] | None = None
+    """Its tuned decision: see `paratope.pipelines.model.decision`."""
+    notes: list[str] = field(default_factory=list)
     recommended: bool = False
+    recommendation_score: float | None = None
+    """Where the outer folds choose among algorithms: the test score of what each of them would recommend."""
+    recommendation_interval: list[float] | None = None
     looks: int = 1
     """How often the data set's test has been scored, this time included."""
     problem: str | None = None
     """Why it could not be tested, refitted or saved."""
+    traceback: str = ""
+
+
+@dataclass(frozen=True)
+class Finalist:
+    """A winner with all that stands behind it."""
+
+    winner: Winner
+    tested: Evidence
+    """The test's predictions, and the detectors of the model that was refitted on all rows."""
+    searched: Evidence | None
+    """Its predictions in the search's folds."""
+    model_files: dict[str, bytes]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,8 +240,17 @@ class Standing:
     counts: dict[State, int]
     best: Trial | None
     winner: Winner | None
-    """None until the search has ended, and again once it has more trials than the winner was chosen from."""
+    """None until the data set's searches have ended, and again once one of them has changed."""
+    seconds: float = 0.0
 
     @property
     def finished(self) -> int:
         return sum(self.counts.values())
+
+
+def has_ended(standings: list[Standing]) -> bool:
+    """Whether a study has run all its trials, and chosen its winners."""
+    present = [standing for standing in standings if not standing.search.retired]
+    mains = [standing for standing in present if standing.search.outer_fold is None]
+    has_all_trials = all(standing.finished >= standing.search.planned for standing in present)
+    return has_all_trials and all(standing.winner for standing in mains if standing.best)

@@ -9,16 +9,30 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from paratope.errors import InputError
 from paratope.read_options import ReadOptions
 
 Workspace = Annotated[Path, Parameter(name="--workspace", help="The folder that keeps data sets, studies and MLflow.")]
 AsJson = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON instead of a table.")]
+Yes = Annotated[bool, Parameter(name=["--yes", "-y"], negative="", help="Do not ask first.")]
 Reading = Annotated[ReadOptions, Parameter(name="*", negative_iterable="", group="Reading")]
 TrackingUri = Annotated[str | None, Parameter(help="An MLflow. By default MLFLOW_TRACKING_URI, else the workspace's.")]
 
 # Markup is off, so that users' names print as they are.
 console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def confirm(question: str, is_confirmed: bool) -> None:
+    """Go on only after a yes."""
+    if is_confirmed:
+        return
+    try:
+        answer = input(f"{question} [y/N] ")
+    except (EOFError, OSError):
+        answer = ""
+    if answer.strip().lower() not in ("y", "yes"):
+        raise InputError("Nothing was deleted. Answer yes, or give --yes.")
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:

@@ -79,6 +79,7 @@ def ui(
 
 def _openable(place: places.Workspace, name: str | None, problems: list[str]) -> list[str]:
     """The studies that are meant, in today's format. Any that cannot be opened adds to `problems` instead."""
+    from paratope.pipelines.spec.migration import upgrade
     from paratope.tracking.store import StudyStore
 
     if name is not None:
@@ -88,6 +89,7 @@ def _openable(place: places.Workspace, name: str | None, problems: list[str]) ->
     sound = []
     for one in names:
         try:
+            upgrade(place, one)
             with StudyStore(place.study(one)) as store:
                 store.study()
             sound.append(one)

@@ -1,6 +1,9 @@
 """`paratope export` and `report`."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from paratope.cli.common import TrackingUri, Workspace, console, errors
 from paratope.pipelines.results.result import StudyResult
@@ -12,7 +15,10 @@ def export(
     /,
     *,
     out: Path,
+    dataset: str | None = None,
+    algorithm: str | None = None,
     trial: int | None = None,
+    with_data: Annotated[bool, Parameter(negative="")] = False,
     optuna: bool = True,
     register: str | None = None,
     tracking_uri: TrackingUri = None,
@@ -26,20 +32,29 @@ def export(
         The study.
     out
         The folder to write.
+    dataset
+        Export only this data set.
+    algorithm
+        Export only this algorithm, or ensemble.
     trial
         Also export this trial, such as one from the Pareto front.
+    with_data
+        Add a copy of the data, so that the study files run anywhere.
     optuna
         Write optuna.db, which takes some milliseconds a trial.
     register
-        Put the winner in MLflow's model registry under this name.
+        Put the recommended model in MLflow's model registry under this name.
     """
+    from paratope.pipelines.results.export_folder import exported_files
+
     result = StudyResult(name, workspace)
-    result.export(out, trial=trial, optuna=optuna)
-    console.print(f"Wrote {out}, with summary.json, trials.parquet, results.csv/.md/.tex, a copy of the data, and:")
-    for best in sorted(out.glob("*/*/**/best.yaml")):
+    result.export(out, dataset=dataset, algorithm=algorithm, trial=trial, with_data=with_data, optuna=optuna)
+    data = ", a copy of the data" if with_data else ""
+    console.print(f"Wrote {out}, with study.yaml, summary.json, trials.parquet, tables, figures{data}, and:")
+    for best in (out / file for file in exported_files(out) if file.endswith("/best.yaml")):
         console.print(f"  {best}" + (f" and {best.parent / 'model'}" if (best.parent / "model").exists() else ""))
     if register:
-        for registered in result.register(register, tracking_uri):
+        for registered in result.register(register, tracking_uri, dataset=dataset, algorithm=algorithm):
             console.print(f"Registered {registered}.")
 
 

@@ -1,10 +1,12 @@
-"""`paratope status`, and the leaderboard that `run` ends with."""
+"""`paratope status`."""
 
 import json
 from typing import Any
 
 from paratope import workspace as places
-from paratope.cli.common import AsJson, TrackingUri, Workspace, console, print_table
+from paratope.cli.common import AsJson, TrackingUri, Workspace, console
+from paratope.cli.leaderboard import print_leaderboard
+from paratope.errors import InputError, StudyError
 
 
 def status(
@@ -25,45 +27,27 @@ def status(
     from paratope.pipelines.results.status import study_status
 
     place = places.Workspace(workspace)
-    statuses = [study_status(place, one, tracking_uri) for one in ([name] if name else place.study_names())]
+    statuses, problems = [], []
+    for one in [name] if name else place.study_names():
+        try:
+            statuses.append(study_status(place, one, tracking_uri))
+        except (InputError, StudyError) as error:
+            if name:
+                raise
+            problems.append(str(error))
     if as_json:
         print(json.dumps(statuses[0] if name else statuses, indent=2))
-        return
-    for one in statuses:
-        print_leaderboard(
-            f"{one['name']}: {one['state']}, {one['trials']:,} of {one['planned']:,} trials", one["leaderboard"]
-        )
-        if one["unsent"] and one["state"] != "running":
-            console.print(f"{one['unsent']:,} runs are not in MLflow yet; `paratope sync` sends them.\n")
-    if not statuses:
+    elif not statuses and not problems:
         console.print(f"{workspace} has no studies yet. Start one with: paratope run iris")
+    else:
+        for one_status in statuses:
+            _print_status(one_status)
+    if problems:
+        raise StudyError("\n".join(problems))
 
 
-def print_leaderboard(title: str, rows: list[dict[str, Any]]) -> None:
-    if not rows:
-        console.print(title)
-        return
-    columns = {
-        "data set": [row["dataset"] for row in rows],
-        "algorithm": [row["algorithm"] for row in rows],
-        f"test {rows[0]['metric']}": [_score(row["test_score"]) for row in rows],
-        "95% interval": ["–".join(map(_score, row["test_interval"] or ())) for row in rows],
-        "search score": [_score(row["search_score"]) for row in rows],
-        "detectors": [_score(row["search_metrics"].get("detectors"), 0) for row in rows],
-        "trials": [_trials(row) for row in rows],
-    }
-    shown = {header: cells for header, cells in columns.items() if any(cells)}
-    print_table(list(shown), zip(*shown.values(), strict=True), title)
-    if any(row["test_score"] is not None for row in rows):
-        console.print("Quote the test score, from rows that the search never saw. The search score is optimistic.\n")
-    elif any(row["search_score"] is not None for row in rows):
-        console.print(f"The search score is the best {rows[0]['metric']} of the trials, so it is optimistic.\n")
-
-
-def _score(value: float | None, digits: int = 3) -> str:
-    return "" if value is None else f"{value:.{digits}f}"
-
-
-def _trials(row: dict[str, Any]) -> str:
-    done = f"{row['trials']:,}" + ("" if row["trials"] == row["planned"] else f"/{row['planned']:,}")
-    return ", ".join([done, *(f"{row[state]:,} {state}" for state in ("failed", "pruned") if row[state])])
+def _print_status(status: dict[str, Any]) -> None:
+    title = f"{status['name']}: {status['state']}, {status['trials']:,} of {status['planned']:,} trials"
+    print_leaderboard(title, status["leaderboard"])
+    if status["unsent"] and status["state"] != "running":
+        console.print(f"{status['unsent']:,} runs are not in MLflow yet; `paratope sync` sends them.\n")

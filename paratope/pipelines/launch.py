@@ -1,27 +1,33 @@
-"""Running a study: plan it, open its store, start Ray and the mirror, and drive it."""
+"""Running a study, stage by stage: plan it, search each data set, and select, test and refit its winners."""
 
+import asyncio
 import os
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from paratope.errors import InputError, StudyError
-from paratope.pipelines.execution.concurrency import run_to_end
-from paratope.pipelines.execution.executor import open_executor
+from paratope.pipelines.execution.concurrency import run_to_end, together
+from paratope.pipelines.execution.executor import Executor, open_executor
 from paratope.pipelines.results.result import StudyResult
+from paratope.pipelines.search.budget import Budget
 from paratope.pipelines.search.driver import Driver
+from paratope.pipelines.search.fits import Fits
 from paratope.pipelines.search.progress import Progress
+from paratope.pipelines.selection.verdict import decide, is_decided
+from paratope.pipelines.spec.migration import upgrade
 from paratope.pipelines.spec.plan import Plan, make_plan
-from paratope.pipelines.spec.study_file import parse_study, read_study
+from paratope.pipelines.spec.request import Request, Study, read_request
 from paratope.tracking.mirror import Mirror
-from paratope.tracking.store import StudyStore, StudyWriter, write_study
-from paratope.workspace import DEFAULT_WORKSPACE, STORE_FILE, Workspace
+from paratope.tracking.store_writer import StudyWriter, write_study
+from paratope.workspace import DEFAULT_WORKSPACE, Workspace
+
+_LEAST_MIRROR_SECONDS = 2.0  # for the winners, which it sends first
 
 
 def run(
-    study: str | os.PathLike[str] | Mapping[str, Any],
+    study: Study,
     *,
     workspace: str | os.PathLike[str] = DEFAULT_WORKSPACE,
     overrides: Iterable[str] = (),
@@ -35,14 +41,15 @@ def run(
 
     Parameters
     ----------
-    study : path or mapping
-        A study file, or the same keys as a mapping, in which a data set can also be a DataFrame.
+    study : path, name or mapping
+        A study file; the name of a stored study; or a file's keys as a mapping, in which a data set can also be a
+        DataFrame, and an algorithm a class or an estimator.
     workspace : path
         The folder that keeps data sets, studies and the default MLflow.
     overrides : strings
         Changes to the study, such as ``"search.trials=500"``.
     address : str, optional
-        A Ray cluster. By default ``RAY_ADDRESS``, else a private Ray on this machine.
+        A Ray cluster. By default ``RAY_ADDRESS``, else this machine.
     cpus : int, optional
         How many CPUs to use at most.
     tracking_uri : str, optional
@@ -55,67 +62,104 @@ def run(
     began = time.monotonic()
     if cpus is not None and cpus < 1:
         raise InputError(f"--cpus must be 1 or more; got {cpus}.")
-    written, folder = (
-        (study, Path.cwd()) if isinstance(study, Mapping) else (read_study(Path(study)), Path(study).parent)
-    )
-    checked = parse_study(written, overrides)
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(quiet))
-        progress.show("Checking the study")
-        place = Workspace(_lasting(Path(workspace), progress))
-        home = place.study(checked.name)
-        # A study that exists is locked before it is read; a new one gets no folder until it is known to be valid.
-        store = stack.enter_context(write_study(home)) if (home / STORE_FILE).exists() else None
-        plan = make_plan(checked, folder, place, None if store is None or store.is_empty else store)
-        if store is None and not (store := stack.enter_context(write_study(home))).is_empty:
-            raise InputError(f"Another process has just created the study {checked.name!r}. Run it again to resume.")
-        store.describe(plan.record, plan.searches)
-        _introduce(plan, store, progress)
-        mirror = stack.enter_context(Mirror(place, checked.name, tracking_uri)) if sync else None
-        try:
-            if any(store.standing(s).finished < s.planned or not store.standing(s).winner for s in plan.searches):
-                timeout = checked.search.timeout
-                _compute(plan, store, progress, address, cpus, timeout and began + timeout)
-        except StudyError:
-            _finish(mirror, progress)
-            raise
-        _finish(mirror, progress)
-    return StudyResult(checked.name, place.root)
+        place = _outside_job_folder(Path(workspace), progress)
+        request = read_request(study, overrides, place)
+        plan, store = stack.enter_context(_planned(request, place, progress))
+        timeout = plan.study.search.timeout
+        deadline = timeout and began + timeout
+        if sync:
+            stack.enter_context(_mirrored(Mirror(place, request.name, tracking_uri), deadline, progress))
+        if plan.record.is_open_ended or not all(is_decided(plan, store, dataset) for dataset in plan.tables):
+            is_timed = bool(timeout or plan.study.search.trial_timeout)
+            with open_executor(
+                plan.study.cluster, plan.recipes, address=address, cpus=cpus, is_timed=is_timed
+            ) as executor:
+                run_to_end(_compute(plan, store, executor, deadline, progress))
+        _check_searches(plan, store, progress)
+    return StudyResult(request.name, place.root, objects=request.objects)
 
 
-def _compute(
-    plan: Plan, store: StudyWriter, progress: Progress, address: str | None, cpus: int | None, deadline: float | None
+async def _compute(
+    plan: Plan, store: StudyWriter, executor: Executor, deadline: float | None, progress: Progress
 ) -> None:
-    progress.show("Starting Ray and loading kernels")
-    recipes = [algorithm.recipe for algorithm in plan.algorithms.values()]
-    is_timed = bool(deadline or plan.study.search.trial_timeout)
-    with open_executor(plan.study.cluster, recipes, address=address, cpus=cpus, is_timed=is_timed) as executor:
-        run_to_end(Driver(plan, store, executor, progress).run(deadline))
+    await executor.start(plan.recipes, progress.say)
+    progress.begin(plan.record, [store.standing(search) for search in plan.searches], deadline)
+    fits, budget = Fits(plan, executor), Budget(plan, executor, deadline)
+    driver = Driver(store, fits, budget, progress)
+
+    async def stages(dataset: str) -> None:
+        await driver.search(dataset)
+        await decide(store, fits, dataset, budget, progress)
+
+    watcher = asyncio.create_task(driver.watch())
+    try:
+        await together(map(stages, plan.tables))
+    finally:
+        watcher.cancel()
 
 
-def _introduce(plan: Plan, store: StudyStore, progress: Progress) -> None:
-    for name in plan.tables:
-        data = plan.record.datasets[name]
-        labels = f", {len(data.classes)} classes in {data.target!r}" if data.target else ""
-        progress.say(f"{name}: {data.rows:,} rows, {len(data.features):,} features{labels}")
-        for note in data.notes:
-            progress.say(f"  {note}")
-    progress.expect([store.standing(search) for search in plan.searches], plan.record.score_name)
+@contextmanager
+def _planned(request: Request, workspace: Workspace, progress: Progress) -> Iterator[tuple[Plan, StudyWriter]]:
+    """A study that exists is locked before it is read; a new one gets no folder until it is known to be valid."""
+    progress.show("Checking the study")
+    folder, plan = workspace.study(request.name), None
+    if request.name in workspace.study_names():
+        upgrade(workspace, request.name)
+    else:
+        plan = make_plan(request, workspace, None)
+    with write_study(folder) as store:
+        if plan is None or not store.is_empty:
+            plan = make_plan(request, workspace, None if store.is_empty else store)
+        store.describe(plan.record, plan.all_searches, plan.new_splits)
+        progress.log_in(folder)
+        for line in plan.introduction():
+            progress.say(line)
+        yield plan, store
 
 
-def _finish(mirror: Mirror | None, progress: Progress) -> None:
-    if mirror:
-        report = mirror.finish(lambda unsent: progress.show(f"Sending to MLflow: {unsent:,} left"))
+@contextmanager
+def _mirrored(mirror: Mirror, deadline: float | None, progress: Progress) -> Iterator[None]:
+    """MLflow is completed after a study that failed too, but not after one that was interrupted."""
+
+    def finish() -> None:
+        last_moment = deadline and max(deadline, time.monotonic() + _LEAST_MIRROR_SECONDS)
+        report = mirror.finish(lambda unsent: progress.show(f"Sending to MLflow: {unsent:,} left"), last_moment)
+        for note in report.notes:
+            progress.say(note)
         if not report.complete:
-            progress.say(
-                f"{report.unsent:,} runs are not in MLflow yet; `paratope sync` sends them. {report.problem or ''}"
-            )
+            problem = report.problem or ""
+            progress.say(f"{report.unsent:,} runs are not in MLflow yet; `paratope sync` sends them. {problem}")
+
+    with mirror:
+        try:
+            yield
+        except StudyError:
+            finish()
+            raise
+        finish()
 
 
-def _lasting(workspace: Path, progress: Progress) -> Path:
+def _check_searches(plan: Plan, store: StudyWriter, progress: Progress) -> None:
+    """A search without a complete trial is an error, unless we chose its algorithm and others did well."""
+    standings = [store.standing(search) for search in plan.searches if search.outer_fold is None]
+    problems = []
+    for standing in standings:
+        search, last = standing.search, store.trial(standing.search.id, store.next_number(standing.search.id) - 1)
+        if last and not standing.best and (last.state == "failed" or not plan.study.search.timeout):
+            subject = f"{search.algorithm} on {search.dataset}"
+            problems.append(f"No trial of {subject} is complete. The last was {last.state}: {last.reason}.")
+    if plan.record.is_open_ended and any(standing.best for standing in standings):
+        for problem in problems:
+            progress.say(problem)
+    elif problems:
+        raise StudyError(f"{' '.join(problems[:3])} The log is {progress.log_file}.")
+
+
+def _outside_job_folder(root: Path, progress: Progress) -> Workspace:
     """`ray job submit` runs us in a copy of the working directory, which Ray deletes afterwards."""
-    if "working_dir_files" not in workspace.resolve().parts:
-        return workspace
-    lasting = Path.home() / workspace.resolve().name
-    progress.say(f"This job's folder is temporary, so the workspace is {lasting} on this node.")
-    return lasting
+    if "working_dir_files" in root.resolve().parts:
+        root = Path.home() / root.resolve().name
+        progress.say(f"This job's folder is temporary, so the workspace is {root} on this node.")
+    return Workspace(root)

@@ -1,12 +1,12 @@
-"""A study's one SQLite file. Its driver writes it; anything may read it at any time.
+"""Reading a study's one SQLite file. Its driver writes it; anything may read it at any time.
 
 A trial is written once, whole, when it ends. One that was cut short leaves no trace, and is proposed again on resume.
 """
 
-import dataclasses
+import itertools
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -14,38 +14,45 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from paratope.errors import InputError, StudyError
-from paratope.records import Confusion, DataRecord, Evidence, SearchRecord, Standing, StudyRecord, Trial, Winner
+from paratope.records import (
+    Confusion,
+    DataRecord,
+    Evidence,
+    Finalist,
+    GivenPoint,
+    Revision,
+    SearchRecord,
+    Standing,
+    StudyRecord,
+    Trial,
+    Winner,
+)
 from paratope.workspace import STORE_FILE
 
-FORMAT_VERSION = 1
-_WINNER = -1  # stands for the trial number where evidence belongs to a search's winner
+FORMAT_VERSION = 2
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE study (id INTEGER PRIMARY KEY CHECK (id = 0), record TEXT NOT NULL);
-CREATE TABLE searches (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
-CREATE TABLE trials (
-    search INTEGER, number INTEGER, state TEXT NOT NULL, loss REAL, record TEXT NOT NULL, PRIMARY KEY (search, number));
-CREATE INDEX ranking ON trials (search, state, loss, number);
-CREATE TABLE evidence (
-    search INTEGER, number INTEGER, record TEXT NOT NULL, predictions BLOB, detectors BLOB,
-    PRIMARY KEY (search, number));
-CREATE TABLE winners (search INTEGER PRIMARY KEY, record TEXT NOT NULL);
-CREATE TABLE model_files (search INTEGER, name TEXT, content BLOB NOT NULL, PRIMARY KEY (search, name));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
+_CAN_WIN = """search = :search AND state = 'complete' AND number NOT IN (
+    SELECT value FROM searches, json_each(searches.record, '$.outside') WHERE searches.id = :search)"""
+
+
+class OldFormatError(StudyError):
+    """The store needs `paratope.pipelines.spec.migration` first."""
 
 
 class StudyStore:
-    """Read access to the study in `folder`."""
+    """Read access to the study in `folder`, or to `copy` of its file."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._db = sqlite3.connect(folder / STORE_FILE, timeout=60, check_same_thread=False)
-        self._version = self._db.execute("PRAGMA user_version").fetchone()[0]
+    def __init__(self, folder: Path, copy: sqlite3.Connection | None = None) -> None:
+        self.folder, self.is_copy = folder, copy is not None
+        with self._explained():
+            self._db = copy or sqlite3.connect(folder / STORE_FILE, timeout=60, check_same_thread=False)
+        (self._version,) = self._row("PRAGMA user_version")
+        if self._version not in (0, FORMAT_VERSION):
+            self._db.close()
         if self._version > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer Paratope (format {self._version}). Upgrade to open it.")
+        if 0 < self._version < FORMAT_VERSION:
+            raise OldFormatError(f"{folder} has an earlier format, and could not be upgraded.")
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +70,7 @@ class StudyStore:
     @property
     def is_running(self) -> bool:
         try:
-            with _driver_lock(self.folder).acquire(blocking=False):
+            with driver_lock(self.folder).acquire(blocking=False):
                 return False
         except Timeout:
             return True
@@ -72,16 +79,25 @@ class StudyStore:
 
     @property
     def is_empty(self) -> bool:
-        return self._version == 0 or self._record("SELECT record FROM study") is None
+        return self._version == 0 or self._row("SELECT 1 FROM study") is None
 
     def study(self) -> StudyRecord:
         if self.is_empty:
             raise InputError(f"The study in {self.folder} has not started yet.")
         record = self._record("SELECT record FROM study")
-        return StudyRecord(**record | {"datasets": {name: DataRecord(**d) for name, d in record["datasets"].items()}})
+        datasets = {name: DataRecord(**data) for name, data in record["datasets"].items()}
+        return StudyRecord(**record | {"datasets": datasets})
+
+    def splits(self, dataset: str) -> bytes:
+        return bytes(self._row("SELECT content FROM splits WHERE dataset = ?", dataset)[0])
+
+    def looks(self, dataset: str) -> int:
+        """How often the data set's test has been scored."""
+        return int(self._row("SELECT count(*) FROM looks WHERE dataset = ?", dataset)[0])
 
     def searches(self) -> list[SearchRecord]:
-        return [SearchRecord(**record) for record in self._records("SELECT record FROM searches ORDER BY id")]
+        """The retired ones too."""
+        return [_search(record) for record in self._records("SELECT record FROM searches ORDER BY id")]
 
     def trials(self, search: int, start: int = 0, limit: int = -1) -> Iterator[Trial]:
         """Finished trials in order, from number `start`. While a study runs, the latest numbers can have gaps."""
@@ -94,126 +110,113 @@ class StudyStore:
 
     def next_number(self, search: int) -> int:
         """One past the highest trial number."""
-        return int(
-            self._db.execute("SELECT ifnull(max(number) + 1, 0) FROM trials WHERE search = ?", (search,)).fetchone()[0]
-        )
+        return int(self._row("SELECT ifnull(max(number) + 1, 0) FROM trials WHERE search = ?", search)[0])
 
     def best(self, search: int) -> Trial | None:
-        """The complete trial with the best score. Ties go to the further objectives, then to the earliest."""
-        query = """
-            SELECT record FROM trials WHERE search = ?1 AND state = 'complete'
-            AND loss = (SELECT min(loss) FROM trials WHERE search = ?1 AND state = 'complete') ORDER BY number"""
-        tied = (Trial(**record) for record in self._records(query, search))
-        first = next(tied, None)
-        return min(first, *tied, first, key=lambda trial: trial.losses) if first and first.losses[1:] else first
+        """The trial that wins: of those within the noise of the best score, the one with the best proper score."""
+        top = self._record(f"SELECT record FROM trials WHERE {_CAN_WIN} ORDER BY loss, number", search=search)
+        if top is None:
+            return None
+        leader = Trial(**top)
+        query = f"SELECT record FROM trials WHERE {_CAN_WIN} AND loss <= :limit ORDER BY proper, loss, number"
+        tied = self._records(query, search=search, limit=leader.losses[0] + leader.noise)
+        if len(leader.losses) > 1:
+            return Trial(**min(tied, key=lambda record: record["losses"]))
+        return Trial(**next(tied))
 
-    def evidence(self, trial: Trial) -> Evidence | None:
-        """None for a failed or pruned trial. A repeated configuration has the evidence of its first trial."""
-        return self._evidence(trial.search, trial.number if trial.duplicate_of is None else trial.duplicate_of)
+    def leaders(self, search: int, count: int) -> list[Trial]:
+        """The best distinct trials, by their proper score if they have one."""
+        query = f"SELECT number FROM trials WHERE {_CAN_WIN} ORDER BY ifnull(proper, loss), number"
+        ranked = (self.trial(search, number) for (number,) in self._rows(query, search=search))
+        return list(itertools.islice((trial for trial in ranked if trial and trial.duplicate_of is None), count))
+
+    def evidence(self, trial: Trial, with_probabilities: bool = False) -> Evidence | None:
+        """None for a failed trial. A repeated configuration has the evidence of its first trial."""
+        query = """
+            SELECT record, predictions, detectors, rules,
+                (SELECT content FROM probabilities WHERE :wanted AND search = :search AND number = :number)
+            FROM evidence WHERE search = :search AND number = :number"""
+        number = trial.number if trial.duplicate_of is None else trial.duplicate_of
+        return _evidence(self._row(query, search=trial.search, number=number, wanted=with_probabilities))
 
     def winner_evidence(self, winner: Winner) -> Evidence:
         """The test's confusion matrix and predictions, and the detectors of the model refitted on all rows."""
-        evidence = self._evidence(winner.search, _WINNER)
+        evidence = self._winner_evidence(winner, "test")
         assert evidence is not None
         return evidence
 
     def model_files(self, winner: Winner) -> dict[str, bytes]:
-        """The refitted model. Empty for an outer fold's search and for a selection of tests."""
-        return dict(self._db.execute("SELECT name, content FROM model_files WHERE search = ?", (winner.search,)))
+        """The refitted model. Empty for a selection of tests, and for a winner with a problem."""
+        return dict(self._rows("SELECT name, content FROM model_files WHERE search = ?", winner.search))
+
+    def finalist(self, winner: Winner) -> Finalist:
+        searched = self._winner_evidence(winner, "search")
+        return Finalist(winner, self.winner_evidence(winner), searched, self.model_files(winner))
 
     def standing(self, search: SearchRecord) -> Standing:
-        counts = dict(self._db.execute("SELECT state, count(*) FROM trials WHERE search = ? GROUP BY 1", (search.id,)))
-        record = self._record("SELECT record FROM winners WHERE search = ?", search.id)
-        winner = Winner(**record) if record and record["trials_seen"] == sum(counts.values()) else None
-        return Standing(search=search, counts=counts, best=self.best(search.id), winner=winner)
+        query = "SELECT state, count(*), total(seconds) FROM trials WHERE search = ? GROUP BY state"
+        by_state = list(self._rows(query, search.id))
+        winner = self._record("SELECT record FROM winners WHERE search = ?", search.id)
+        return Standing(
+            search=search,
+            counts={state: count for state, count, _ in by_state},
+            best=self.best(search.id),
+            winner=winner and Winner(**winner),
+            seconds=sum(seconds for _, _, seconds in by_state),
+        )
 
     def standings(self) -> list[Standing]:
         return [self.standing(search) for search in self.searches()]
 
-    def _evidence(self, search: int, number: int) -> Evidence | None:
-        query = "SELECT record, predictions, detectors FROM evidence WHERE search = ? AND number = ?"
-        if (row := self._db.execute(query, (search, number)).fetchone()) is None:
-            return None
-        record = json.loads(row[0])
-        confusion = record["confusion"] and Confusion(**record["confusion"])
-        return Evidence(**record | {"confusion": confusion}, predictions=row[1], detectors=row[2])
+    def _winner_evidence(self, winner: Winner, part: str) -> Evidence | None:
+        query = """
+            SELECT record, predictions, detectors, rules, probabilities FROM winner_evidence
+            WHERE search = ? AND part = ?"""
+        return _evidence(self._row(query, winner.search, part))
 
-    def _records(self, query: str, *args: Any) -> Iterator[Any]:
-        with closing(self._db.execute(query, args)) as rows:
-            for (record,) in rows:
+    def _rows(self, query: str, *values: Any, **named: Any) -> Iterator[Any]:
+        with self._explained(), closing(self._db.execute(query, named or values)) as rows:
+            yield from rows
+
+    def _row(self, query: str, *values: Any, **named: Any) -> Any:
+        return next(self._rows(query, *values, **named), None)
+
+    def _records(self, query: str, *values: Any, **named: Any) -> Iterator[Any]:
+        with self._explained():
+            for (record,) in self._rows(query, *values, **named):
                 yield json.loads(record)
 
-    def _record(self, query: str, *args: Any) -> Any:
-        return next(self._records(query, *args), None)
-
-
-class StudyWriter(StudyStore):
-    """The driver's access. Get it from `write_study`."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        with self._transaction():
-            self._db.execute("PRAGMA journal_mode = WAL")
-            # A power cut can then cost the last few trials, but never the file, and they are computed again.
-            self._db.execute("PRAGMA synchronous = NORMAL")
-            if self._version == 0:
-                self._db.executescript(_SCHEMA)
-                self._version = FORMAT_VERSION
-
-    def describe(self, study: StudyRecord, searches: Iterable[SearchRecord]) -> None:
-        with self._transaction():
-            self._db.execute("REPLACE INTO study VALUES (0, ?)", (_json(study),))
-            self._db.executemany("REPLACE INTO searches VALUES (?, ?)", [(s.id, _json(s)) for s in searches])
-
-    def add_trial(self, trial: Trial, evidence: Evidence | None) -> None:
-        row = (trial.search, trial.number, trial.state, trial.losses[0] if trial.losses else None, _json(trial))
-        with self._transaction():
-            self._db.execute("INSERT INTO trials VALUES (?, ?, ?, ?, ?)", row)
-            if evidence:
-                self._put_evidence(trial.search, trial.number, evidence)
-
-    def set_winner(self, winner: Winner, evidence: Evidence, model_files: dict[str, bytes]) -> None:
-        with self._transaction():
-            self._db.execute("REPLACE INTO winners VALUES (?, ?)", (winner.search, _json(winner)))
-            self._put_evidence(winner.search, _WINNER, evidence)
-            self._db.execute("DELETE FROM model_files WHERE search = ?", (winner.search,))
-            files = [(winner.search, name, content) for name, content in model_files.items()]
-            self._db.executemany("INSERT INTO model_files VALUES (?, ?, ?)", files)
-
-    def _put_evidence(self, search: int, number: int, evidence: Evidence) -> None:
-        record = _fields(evidence)
-        blobs = record.pop("predictions"), record.pop("detectors")
-        self._db.execute("REPLACE INTO evidence VALUES (?, ?, ?, ?, ?)", (search, number, _json(record), *blobs))
+    def _record(self, query: str, *values: Any, **named: Any) -> Any:
+        return next(self._records(query, *values, **named), None)
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _explained(self) -> Iterator[None]:
         try:
-            with self._db:
-                yield
-        except sqlite3.OperationalError as error:
-            raise StudyError(
-                f"Cannot write to {self.folder}: {error}. Stored trials are safe; free some space and run it again."
-            ) from error
+            yield
+        except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+            raise damage(self.folder, error) from None
 
 
-@contextmanager
-def write_study(folder: Path) -> Iterator[StudyWriter]:
-    """Open or create a study as its only writer. The lock ends with the process, however that ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = _driver_lock(folder).acquire(timeout=0.5)  # `is_running` may be holding it for a moment
-    except Timeout:
-        raise InputError(f"The study {folder.name!r} is already running in another process.") from None
-    with lock, StudyWriter(folder) as writer:
-        yield writer
+def damage(folder: Path, error: Exception) -> StudyError:
+    return StudyError(
+        f"{folder / STORE_FILE} is damaged or cannot be read ({error}). Bring it back with `paratope restore` if it "
+        f"has a backup; or `paratope delete` the study {folder.name!r} and run it again, which gives the same trials."
+    )
 
 
-def _driver_lock(folder: Path) -> FileLock:
+def driver_lock(folder: Path) -> FileLock:
     return FileLock(folder / "driver.lock")
 
 
-def _fields(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+def _search(record: dict[str, Any]) -> SearchRecord:
+    revisions = [Revision(**revision) for revision in record.pop("revisions", [])]
+    given = [GivenPoint(**point) for point in record.pop("given", [])]
+    return SearchRecord(**record, revisions=revisions, given=given)
 
 
-_json = json.JSONEncoder(default=_fields, separators=(",", ":")).encode
+def _evidence(row: tuple[Any, ...] | None) -> Evidence | None:
+    if row is None:
+        return None
+    record = json.loads(row[0])
+    record["confusion"] = record["confusion"] and Confusion(**record["confusion"])
+    return Evidence(**record, predictions=row[1], detectors=row[2], rules=row[3], probabilities=row[4])

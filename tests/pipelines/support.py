@@ -5,6 +5,8 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from paratope.cli import main
@@ -26,7 +28,7 @@ def saved(folder, written):
 
 def outcome(result):
     """Everything about the trials that must not depend on how they were run."""
-    return result.trials.drop(columns="metrics.fit_time").to_json()
+    return result.trials.drop(columns=["metrics.fit_time", "duration"]).to_json()
 
 
 def start(*arguments, **options):
@@ -83,3 +85,30 @@ def assert_mirrored_once(workspace, trials, name="s"):
         files = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
         assert files >= {"confusion_matrix.csv", "confusion_matrix.svg", "detectors"}
     return children
+
+
+def frame(X, y):
+    return pd.DataFrame(X).add_prefix("x").assign(label=y)
+
+
+def noisy(rows=150, cases=0.5, strength=1.5, seed=0):
+    """Two classes that overlap, with a share of `cases`."""
+    random = np.random.default_rng(seed)
+    is_case = random.permutation(rows) < cases * rows
+    X = random.normal(size=(rows, 4)) + strength * is_case[:, None] * [0.8, 0.6, 0, 0]
+    return frame(X.round(4), np.where(is_case, "ill", "well"))
+
+
+def open_store(result):
+    return StudyStore(result.workspace.study(result.name))
+
+
+def by_algorithm(result):
+    return {row["algorithm"]: row for row in result.summary}
+
+
+def command(capsys, *arguments):
+    """Run a command in this process, and return all that it printed."""
+    capsys.readouterr()
+    main(list(map(str, arguments)))
+    return "".join(capsys.readouterr())

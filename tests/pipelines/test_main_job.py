@@ -25,9 +25,22 @@ def home(tmp_path_factory):
     )
     table.loc[::17, "ash"] = np.nan
     table.sample(frac=1, random_state=0).to_csv(home / "wine.csv", index=False)
-    run = ["run", "wine.csv", "--target", "grape", "--algorithm", ",".join(ALGORITHMS), "--trials", "6"]
+    run = [
+        "run",
+        "wine.csv",
+        "--target",
+        "grape",
+        "--algorithm",
+        ",".join(ALGORITHMS),
+        "--trials",
+        "6",
+        "--set",
+        "test=holdout",
+        "--set",
+        "search.pruner=none",
+    ]
     (home / "output").write_text(finish(start(*run, "--set", "validation.folds=3", cwd=home)))
-    main(["export", "wine", "--out", str(home / "out"), "--workspace", str(home / "paratope-workspace")])
+    main(["export", "wine", "--out", str(home / "out"), "--with-data", "--workspace", str(home / "paratope-workspace")])
     return home
 
 
@@ -117,4 +130,4 @@ def test_tables_and_the_optuna_study(home):
     assert r"| wine | genetic\_airs |" in (home / "out/results.md").read_text()
     assert r"95\% low" in (home / "out/results.tex").read_text()
     study = optuna.load_study(study_name="wine/svc", storage=f"sqlite:///{home}/out/optuna.db")
-    assert (len(study.trials), study.best_value) == (6, summary[1]["search_score"])
+    assert (len(study.trials), study.trials[summary[1]["best_trial"]].value) == (6, summary[1]["search_score"])

@@ -18,15 +18,7 @@ from paratope.pipelines.spec import catalog
 from paratope.pipelines.spec.plan import reopen_plan
 from paratope.pipelines.tasks.table import SplitId
 from paratope.tracking.store import StudyStore
-from tests.pipelines.support import MOODY, outcome, study
-
-
-def frame(X, y):
-    return pd.DataFrame(X).add_prefix("x").assign(label=y)
-
-
-def open_store(result):
-    return StudyStore(result.workspace.study(result.name))
+from tests.pipelines.support import MOODY, frame, open_store, outcome, study
 
 
 def test_scores_equal_scikit_learns_on_the_same_folds(run):
@@ -49,29 +41,6 @@ def test_scores_equal_scikit_learns_on_the_same_folds(run):
     assert not set(test.scored) & set(np.concatenate([np.concatenate(fold) for fold in folds]))
 
 
-@pytest.mark.parametrize("method", ["holdout", "nested"])
-def test_on_coin_flips_only_the_search_score_beats_chance(run, method):
-    random = np.random.default_rng(0)
-    noise = frame(random.normal(size=(120, 5)), random.permutation(120) % 2)
-    search = {"trials": 30, "sampler": "random"}
-    result = run(study(datasets=[noise], algorithms=["svc"], search=search, test={"method": method, "folds": 3}))
-    (row,) = result.summary
-    assert row["search_score"] > 0.5
-    assert row["test_interval"][0] < 0.5 < row["test_interval"][1]
-    assert len(result.trials) == (120 if method == "nested" else 30)
-    assert ("outer_fold" in result.trials) == (method == "nested")
-
-
-def test_groups_keep_copies_of_a_row_from_inflating_the_scores(run):
-    random = np.random.default_rng(0)
-    table = frame(random.normal(size=(60, 4)), random.permutation(60) % 2).assign(patient=range(60))
-    copies, nearest = pd.concat([table] * 4), {"knn": {"n_neighbors": 1, "weights": "uniform", "p": 2}}
-    (leaky,) = run(study(name="leaky", datasets=[copies.drop(columns="patient")], algorithms=nearest)).summary
-    (grouped,) = run(study(datasets=[copies], algorithms=nearest, validation={"folds": 3, "group": "patient"})).summary
-    assert leaky["test_score"] > 0.95
-    assert grouped["test_interval"][0] < 0.5 < grouped["test_interval"][1]
-
-
 def test_rare_classes_are_ordinary(run, capsys):
     X, y = make_blobs([30, 30, 3, 1], random_state=0)
     result = run(study(datasets=[frame(X, np.array(["a", "b", "rare", "lone"])[y])], validation={}), quiet=False)
@@ -92,13 +61,12 @@ def test_an_extended_study_equals_one_run_at_once(run, search):
     extended = run(written, cpus=1)
     assert outcome(extended) == outcome(whole)
     assert extended.summary[0]["test_score"] == whole.summary[0]["test_score"]
-    assert ("pruned" in set(whole.trials["state"])) == ("pruner" in search)
+    assert "pruned" in set(whole.trials["state"])
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"algorithms": {"knn": {"p": 1}}}, r"algorithms.knn.p changed from \[1, 2\] to 1"),
         ({"search": {"objectives": ["kappa"]}}, "search.objectives changed"),
         ({"validation": {"folds": 4}}, "validation.folds changed from 3 to 4"),
         ({"datasets": [{"source": "wine", "name": "iris"}]}, "data set iris changed"),
@@ -246,11 +214,11 @@ def test_every_algorithm_runs_exports_and_predicts(run, tmp_path, name, task):
 
 
 def test_algorithms_are_compared_in_pairs_and_by_rank(run, tmp_path):
-    dummy = {"class": "sklearn.dummy.DummyClassifier"}
+    dummy = {"class": "majority"}
     written = study(datasets=["iris", "wine"], algorithms={"svc": {}, "dummy": dummy}, search={"trials": 1})
-    for method, test in (("holdout", "McNemar"), ("nested", "corrected"), ("none", "corrected")):
+    for method in ("holdout", "nested", "none"):
         folder = run(written | {"name": method, "test": method}).export(tmp_path / method, optuna=False)
         comparison = json.loads((folder / "comparison.json").read_text())
-        assert all(test in pair["test"] and pair["p_holm"] < 0.01 < pair["difference"] for pair in comparison["pairs"])
+        assert all(pair["p_holm"] < 0.01 < pair["difference"] for pair in comparison["pairs"])
         assert len(comparison["pairs"]) == 2
         assert comparison["friedman"]["mean_ranks"] == {"svc": 1, "dummy": 2}

@@ -10,7 +10,7 @@ import urllib.request
 import pytest
 
 from paratope.tracking.destination import PRIVATE_ENVIRONMENT
-from paratope.tracking.store import write_study
+from paratope.tracking.store_writer import write_study
 from paratope.workspace import Workspace
 from tests.tracking.proxy import Proxy
 from tests.tracking.studies import MadeUpStudy

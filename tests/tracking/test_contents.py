@@ -20,7 +20,7 @@ from paratope.tracking.mirror import register_winner, unsent
 from paratope.tracking.model_folder import write_model
 from paratope.tracking.names import as_key, as_keys
 from paratope.tracking.pareto import pareto_front
-from paratope.tracking.store import write_study
+from paratope.tracking.store_writer import write_study
 from tests.tracking.checks import Seen, assert_mirrored, send
 from tests.tracking.studies import DETECTORS, HOSTILE_CLASSES, MadeUpStudy
 

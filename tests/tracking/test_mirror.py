@@ -15,7 +15,7 @@ from paratope.cli.mlflow import sync as sync_command
 from paratope.errors import InputError, StudyError
 from paratope.tracking.destination import Destination
 from paratope.tracking.mirror import Mirror, SyncReport, sync, unsent
-from paratope.tracking.store import write_study
+from paratope.tracking.store_writer import write_study
 from paratope.workspace import Workspace
 from tests.tracking.checks import Seen, assert_mirrored, has_ended, mirrors, wait_for
 from tests.tracking.studies import MadeUpStudy

@@ -12,7 +12,7 @@ from mlflow.entities import ViewType
 from paratope.tracking.connection import Connection
 from paratope.tracking.destination import Destination
 from paratope.tracking.mirror import unsent
-from paratope.tracking.store import write_study
+from paratope.tracking.store_writer import write_study
 from paratope.workspace import Workspace
 from tests.tracking.checks import Seen, assert_mirrored, send
 from tests.tracking.studies import MadeUpStudy

@@ -16,7 +16,7 @@ import pytest
 
 from paratope.cli.mlflow import ui as ui_command
 from paratope.tracking.destination import PRIVATE_ENVIRONMENT
-from paratope.tracking.store import write_study
+from paratope.tracking.store_writer import write_study
 from paratope.workspace import Workspace
 from tests.tracking.checks import assert_mirrored, has_ended, wait_for
 from tests.tracking.studies import HOSTILE_CLASSES, MadeUpStudy

@@ -3,90 +3,111 @@
 import io
 import json
 import shutil
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from paratope.datasets import write_table
-from paratope.errors import InputError
-from paratope.pipelines.results.comparison import compare
-from paratope.pipelines.results.findings import Finalist, Findings, trial_table
-from paratope.pipelines.results.tables import results_table, to_latex, to_markdown
-from paratope.pipelines.spec.space import Choice, write_dimension
-from paratope.pipelines.spec.study_file import write_study_file
+from paratope.pipelines.model.joining import why_unloadable
+from paratope.pipelines.results.best_file import best_study
+from paratope.pipelines.results.export_folder import replacing_export
+from paratope.pipelines.results.findings import Entry, Findings
+from paratope.pipelines.results.tables import write_tables
+from paratope.pipelines.results.trials import trial_table
+from paratope.pipelines.spec.restating import Restatement
+from paratope.pipelines.spec.study_file import as_yaml
 from paratope.tracking.model_folder import write_model
 
 
-def export_study(findings: Findings, folder: Path, trial: int | None, with_optuna: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and an export needs a folder.")
-    chosen = [] if trial is None else findings.chosen(trial)
-    for finalist in findings.finalists:
-        _write_finalist(findings, finalist, folder, "")
-    for finalist in chosen:
-        _write_finalist(findings, finalist, folder, f"trial-{trial}")
-    _write_json(findings.summary, folder / "summary.json")
-    _write_json(asdict(compare(findings)), folder / "comparison.json")
-    _one_type_per_column(trial_table(findings.store)).to_parquet(folder / "trials.parquet", index=False)
-    table = results_table(findings.summary)
-    write_table(table, folder / "results.csv")
-    (folder / "results.md").write_text(to_markdown(table), encoding="utf-8")
-    (folder / "results.tex").write_text(to_latex(table), encoding="utf-8")
-    if with_optuna:
-        from paratope.pipelines.search.samplers.optuna_export import write_optuna_database
-
-        write_optuna_database(findings.plan, findings.store, folder / "optuna.db")
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    dataset: str | None = None
+    algorithm: str | None = None
+    trial: int | None = None
+    with_data: bool = False
+    optuna: bool = True
 
 
-def _write_finalist(findings: Findings, finalist: Finalist, root: Path, subfolder: str) -> None:
-    dataset = finalist.search.dataset
-    folder = root / dataset / finalist.search.algorithm / subfolder
+def export_study(findings: Findings, folder: Path, options: ExportOptions) -> list[str]:
+    """Returns what the user should know of it."""
+    with replacing_export(folder, findings.plan.record) as draft:
+        entries = findings.select(options.dataset, options.algorithm)
+        places = {Path(entry.search.dataset, entry.search.algorithm): entry for entry in entries}
+        if options.trial is not None:
+            for entry in findings.by_hand(options.trial, [entry.search for entry in entries]):
+                places[Path(entry.search.dataset, entry.search.algorithm, f"trial-{options.trial}")] = entry
+        copies = _copy_data(findings, entries, draft) if options.with_data else {}
+        copies = {file: folder / copy for file, copy in copies.items()}
+        restatement = Restatement(findings.workspace, findings.plan.record, folder, copies)
+        for place, entry in places.items():
+            _write_entry(findings, entry, draft / place, replace(restatement, folder=folder / place))
+        (draft / "study.yaml").write_text(as_yaml(restatement.whole(findings.plan.all_searches)), encoding="utf-8")
+        _write_results(findings, entries, draft, options)
+    return [note for place, entry in places.items() for note in _notes(findings, entry, folder / place)]
+
+
+def _copy_data(findings: Findings, entries: list[Entry], draft: Path) -> dict[str, Path]:
+    """By the workspace's file, its place in the export."""
+    copies = {}
+    for dataset in dict.fromkeys(entry.search.dataset for entry in entries):
+        data = findings.plan.record.datasets[dataset]
+        (draft / dataset).mkdir()
+        for file, name in ((data.file, "data.parquet"), (data.test_file, "test.parquet")):
+            if file:
+                copies[file] = Path(dataset, name)
+                shutil.copyfile(findings.workspace.datasets / file, draft / dataset / name)
+    return copies
+
+
+def _write_entry(findings: Findings, entry: Entry, folder: Path, restatement: Restatement) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    data = root / dataset / "data.parquet"
-    shutil.copyfile(findings.workspace.datasets / findings.plan.record.datasets[dataset].file, data)
-    source = f"{'../../' if subfolder else '../'}{data.name}"
-    write_study_file(_fixed_study(findings, finalist, source), folder / "best.yaml")
-    _write_json(asdict(finalist.winner), folder / "scores.json")
-    findings.predictions(finalist).to_parquet(folder / "predictions.parquet", index=False)
-    if finalist.evidence.detectors:
-        write_table(pd.read_parquet(io.BytesIO(finalist.evidence.detectors)), folder / "detectors.csv")
-    if finalist.model_files:
-        if (folder / "model" / "MLmodel").exists():
-            shutil.rmtree(folder / "model")
-        write_model(finalist.model_files, folder / "model")
+    (folder / "best.yaml").write_text(as_yaml(best_study(findings.plan, entry, restatement)), encoding="utf-8")
+    scores = asdict(entry.winner) | {"caveat": findings.plan.record.datasets[entry.search.dataset].caveat}
+    del scores["traceback"]  # it has the user's paths
+    _write_json(scores, folder / "scores.json")
+    findings.predictions(entry).to_parquet(folder / "predictions.parquet", index=False)
+    for name, parquet in (("detectors", entry.tested.detectors), ("rules", entry.tested.rules)):
+        if parquet:
+            write_table(pd.read_parquet(io.BytesIO(parquet)), folder / f"{name}.csv")
+    if entry.model_files and not why_unloadable(entry.model_files):
+        write_model(entry.model_files, folder / "model")
 
 
-def _fixed_study(findings: Findings, finalist: Finalist, source: str) -> dict[str, Any]:
-    """A study of one trial, on the same folds with the same seeds."""
-    record, search = findings.plan.record, finalist.search
-    algorithm = findings.plan.algorithms[search.algorithm]
-    section = next(section for section in findings.plan.study.datasets if section.name == search.dataset)
-    stored = record.datasets[search.dataset]
-    data = {"source": source, "name": search.dataset, "target": stored.target, "missing": stored.missing_values or None}
-    # Parameters whose condition did not hold were left at their defaults.
-    params = {name: algorithm.space.defaults[name] for name in algorithm.space.dimensions} | finalist.trial.params
-    fixed = {name: write_dimension(Choice(choices=[json.loads(json.dumps(value))])) for name, value in params.items()}
-    return {
-        "name": f"{record.name[:40]}-{search.dataset[:20]}-{search.algorithm[:20]}-trial-{finalist.trial.number}",
-        "task": record.task,
-        "datasets": [{key: value for key, value in (data | {"normal": section.normal}).items() if value is not None}],
-        "algorithms": {
-            search.algorithm: ({} if algorithm.source == algorithm.name else {"class": algorithm.source}) | fixed
-        },
-        "search": {"trials": 1, "objectives": list(record.objectives), "seed": findings.plan.study.search.seed},
-        "validation": record.spec["validation"],
-        "test": record.spec["test"],
-    } | ({"python_path": record.spec["python_path"]} if "." in algorithm.source else {})
+def _write_results(findings: Findings, entries: list[Entry], draft: Path, options: ExportOptions) -> None:
+    def is_wanted(dataset: str, algorithm: str) -> bool:
+        return options.dataset in (None, dataset) and options.algorithm in (None, algorithm)
+
+    summary = [row for row in findings.summary if is_wanted(row["dataset"], row["algorithm"])]
+    _write_json(summary, draft / "summary.json")
+    comparison = findings.comparison
+    pairs = [pair for pair in comparison.pairs if options.dataset in (None, pair.dataset)]
+    _write_json(asdict(replace(comparison, pairs=pairs)), draft / "comparison.json")
+    write_tables(summary, comparison, draft)
+    for name, retired in (("trials", False), ("retired_trials", True)):
+        trials = trial_table(findings.store, retired)
+        trials = trials.loc[list(map(is_wanted, trials["dataset"], trials["algorithm"]))]
+        if len(trials) or not retired:
+            trials.to_parquet(draft / f"{name}.parquet", index=False)
+    if options.optuna:
+        from paratope.pipelines.results.optuna_export import write_optuna_database
+
+        searches = [search for search in findings.plan.searches if is_wanted(search.dataset, search.algorithm)]
+        write_optuna_database(findings.plan, findings.store, searches, draft / "optuna.db")
 
 
-def _one_type_per_column(table: pd.DataFrame) -> pd.DataFrame:
-    """Parquet needs it. A parameter that is now a word and now a number, or a list, becomes text."""
-    for name in table.columns[table.dtypes == "object"]:
-        if pd.api.types.infer_dtype(table[name]) not in ("boolean", "string", "empty"):
-            table[name] = table[name].map(lambda v: v if isinstance(v, str) else json.dumps(v), na_action="ignore")
-    return table
+def _notes(findings: Findings, entry: Entry, folder: Path) -> Iterator[str]:
+    description = entry.tested.description
+    if caveat := findings.plan.record.datasets[entry.search.dataset].caveat:
+        yield f"{entry.search.dataset}: {caveat}"
+    if entry.winner.problem:
+        yield f"The winner of {entry.search.algorithm} on {entry.search.dataset}: {entry.winner.problem}"
+    if entry.model_files and (reason := why_unloadable(entry.model_files)):
+        yield f"{folder} has no model, since {reason}."
+    elif entry.model_files and (rows := description.get("training_rows_kept")):
+        yield f"{folder / 'model'} holds {rows}. Share it only where you may share the data."
 
 
 def _write_json(content: Any, path: Path) -> None:

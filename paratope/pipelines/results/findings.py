@@ -1,121 +1,179 @@
 """What a stored study found, gathered for exports and reports."""
 
-import dataclasses
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from paratope.errors import InputError, StudyError
-from paratope.pipelines.execution.evaluation import evaluate, unpack_codes
-from paratope.pipelines.results.status import leaderboard
-from paratope.pipelines.search.scoring import Scorer
+from paratope.pipelines.execution.concurrency import run_to_end, together
+from paratope.pipelines.execution.executor import open_executor
+from paratope.pipelines.results.comparison import Comparison, Entrants, compare
+from paratope.pipelines.results.summary import Row, leaderboard, matching
+from paratope.pipelines.search.evidence import folds_of
+from paratope.pipelines.search.fits import Fits
+from paratope.pipelines.selection.finalists import Selection
+from paratope.pipelines.selection.verdict import count_look, store_finalists
+from paratope.pipelines.spec.lineup import Objects
+from paratope.pipelines.spec.migration import open_study
 from paratope.pipelines.spec.plan import reopen_plan
-from paratope.records import Evidence, SearchRecord, Standing, Trial, Winner
-from paratope.tracking.pareto import pareto_front
+from paratope.pipelines.spec.study_file import ClusterSection
+from paratope.pipelines.tasks.predictions import Predictions
+from paratope.records import Evidence, Finalist, SearchRecord, Winner
 from paratope.tracking.store import StudyStore
+from paratope.tracking.store_writer import StudyWriter, write_study
 from paratope.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Finalist:
-    """A trial with its test, refitted on all rows."""
+class Entry:
+    """An algorithm's winner on a data set, the data set's ensemble, or a trial picked by hand."""
 
     search: SearchRecord
-    trial: Trial
     winner: Winner
-    evidence: Evidence
+    tested: Evidence
+    searched: Evidence
     model_files: dict[str, bytes]
 
 
 class Findings:
-    def __init__(self, workspace: Workspace, store: StudyStore) -> None:
+    """Winners that the driver has not chosen yet are chosen here, and stored if the study is not running."""
+
+    def __init__(self, workspace: Workspace, store: StudyStore, objects: Objects) -> None:
         self.workspace, self.store = workspace, store
-        self.plan = reopen_plan(workspace, store)
-        self._standings = store.standings()
-        if not any(standing.best for standing in self._standings if standing.search.outer_fold is None):
+        self.plan = reopen_plan(workspace, store, objects)
+        self._standings = {standing.search.id: standing for standing in store.standings()}
+        self._looks = {dataset: store.looks(dataset) for dataset in self.plan.tables}
+        if not any(self._standings[search.id].best for search in self.plan.searches if search.outer_fold is None):
             raise InputError(f"The study {self.plan.record.name!r} has no complete trial yet.")
 
     @cached_property
-    def finalists(self) -> list[Finalist]:
-        """The best trial of each data set and algorithm. That of a search which has not ended is refitted here."""
-        return [self._finalist(s) for s in self._standings if s.search.outer_fold is None and s.best]
+    def entries(self) -> list[Entry]:
+        """In the study's order."""
+        stored = [self.store.finalist(s.winner) for s in self._standings.values() if s.winner and not s.search.retired]
+        decided = {self._standings[finalist.winner.search].search.dataset for finalist in stored}
+        undecided = [dataset for dataset in self.plan.tables if dataset not in decided or self._lacks_winner(dataset)]
+        fresh = self._computed(undecided, lambda selection, _: selection.finalists()) if undecided else {}
+        with self._writer(needed=bool(fresh)) as writer:
+            for dataset, finalists in fresh.items():
+                if writer and not any(finalist.winner.problem for finalist in finalists):
+                    store_finalists(writer, dataset, finalists)
+                    self._looks[dataset] = writer.looks(dataset)
+        finalists = {f.winner.search: f for f in (*stored, *(f for own in fresh.values() for f in own))}
+        return [self._entry(finalists[search.id]) for search in self.plan.all_searches if search.id in finalists]
 
     @cached_property
-    def summary(self) -> list[dict[str, Any]]:
-        winners = {finalist.search: finalist.winner for finalist in self.finalists}
-        standings = [dataclasses.replace(s, winner=winners.get(s.search)) for s in self._standings]
-        return leaderboard(standings, self.plan.record.score_name)
+    def summary(self) -> list[Row]:
+        winners = {entry.search.id: entry.winner for entry in self.entries}
+        standings = [replace(standing, winner=winners.get(search)) for search, standing in self._standings.items()]
+        return leaderboard(self.plan.record, standings, self._looks)
 
-    def chosen(self, number: int) -> list[Finalist]:
-        """The trial of that number, from each search in which it is complete."""
-        trials = ((s, self.store.trial(s.search.id, number)) for s in self._standings if s.search.outer_fold is None)
-        complete = [dataclasses.replace(s, best=t) for s, t in trials if t and t.state == "complete"]
+    @cached_property
+    def comparison(self) -> Comparison:
+        record = self.plan.record
+        entrants = {dataset: self._entrants(dataset) for dataset in self.plan.tables}
+        return compare(self.plan.task, record.score_name, record.objectives[record.score_name], entrants)
+
+    def select(self, dataset: str | None, algorithm: str | None) -> list[Entry]:
+        """The entries of that data set and algorithm; None stands for any."""
+        wanted = matching([entry.search for entry in self.entries], dataset, algorithm)
+        return [entry for entry in self.entries if entry.search in wanted]
+
+    def by_hand(self, number: int, searches: list[SearchRecord]) -> list[Entry]:
+        """The trial of that number, from each of the searches in which it is complete."""
+        trials = {search: self.store.trial(search.id, number) for search in searches}
+        complete = {search: trial for search, trial in trials.items() if trial and trial.state == "complete"}
         if not complete:
             raise InputError(f"The study has no complete trial {number}.")
-        return [self._refit(standing, is_winner=False) for standing in complete]
 
-    def predictions(self, finalist: Finalist) -> pd.DataFrame:
-        """Each row's answer from a model that was not trained on it: in the search's folds, and in the test."""
-        table, task = self.plan.tables[finalist.search.dataset], self.plan.task
-        parts = {
-            "search": (table.split_ids("validation", None), self.store.evidence(finalist.trial)),
-            "test": (table.test_ids(), finalist.evidence),
-        }
-        frames = []
-        for part, (keys, evidence) in parts.items():
-            if evidence and evidence.predictions:
-                rows = np.concatenate(scored := [table.splits[key].scored for key in keys])
-                columns = {"part": part, "fold": np.repeat(range(len(keys)), list(map(len, scored))), "row": rows}
-                columns |= {"actual": table.classes[table.truth[rows]]} if len(table.classes) else {}
-                predicted = task.answer_names(table, unpack_codes(evidence.predictions))
-                frames.append(pd.DataFrame(columns | {"prediction": predicted}))
+        def refit(selection: Selection, dataset: str) -> Awaitable[list[Finalist]]:
+            return together(selection.by_hand(s, trial) for s, trial in complete.items() if s.dataset == dataset)
+
+        fresh = self._computed(list(dict.fromkeys(search.dataset for search in complete)), refit)
+        with self._writer(needed=True) as writer:
+            for dataset, finalists in fresh.items() if writer else ():
+                count_look(writer, dataset, finalists)  # type: ignore[arg-type]
+        return [self._entry(finalist) for finalists in fresh.values() for finalist in finalists]
+
+    def folds(self, entry: Entry, part: Literal["search", "test"]) -> list[Predictions]:
+        """Its predictions of rows that it was not trained on. Empty if it has no such part."""
+        table = self.plan.tables[entry.search.dataset]
+        evidence = entry.searched if part == "search" else entry.tested
+        splits = table.split_ids("validation", None) if part == "search" else table.test_ids()
+        return folds_of(evidence, table, splits) if evidence.predictions else []
+
+    def predictions(self, entry: Entry) -> pd.DataFrame:
+        table, frames = self.plan.tables[entry.search.dataset], []
+        for part in ("search", "test"):
+            for position, fold in enumerate(self.folds(entry, part)):
+                columns = {"part": part, "fold": np.int64(position), "row": table.file_rows(fold.rows)}
+                columns |= {"actual": table.classes[table.truth[fold.rows]]} if len(table.classes) else {}
+                columns["prediction"] = self.plan.task.answer_names(table, fold.labels)
+                if fold.probabilities is not None:
+                    columns |= {f"probability.{c}": p for c, p in zip(table.classes, fold.probabilities.T, strict=True)}
+                frames.append(pd.DataFrame(columns))
         return pd.concat(frames, ignore_index=True)
 
-    def _finalist(self, standing: Standing) -> Finalist:
-        if (winner := standing.winner) is None:
-            return self._refit(standing, is_winner=True)
-        assert standing.best is not None
-        return Finalist(
-            standing.search, standing.best, winner, self.store.winner_evidence(winner), self.store.model_files(winner)
-        )
+    def _lacks_winner(self, dataset: str) -> bool:
+        standings = (self._standings[entry.id] for entry in self.plan.entries(dataset))
+        return any(standing.best and not standing.winner for standing in standings)
 
-    def _refit(self, standing: Standing, is_winner: bool) -> Finalist:
-        search, trial = standing.search, standing.best
-        assert trial is not None
-        scorer = Scorer(self.plan, search)
-        try:
-            results = evaluate(
-                self.plan.tables[search.dataset], self.plan.job(search, [trial.params]), scorer.winner_splits
-            )
-        except Exception as error:
-            raise StudyError(f"Trial {trial.number} of {search.algorithm} could not be refitted: {error}") from error
-        # A nested test scores the search's way of choosing, so it says nothing of a trial picked by hand.
-        outer = scorer.outer_results(self.store) if is_winner else {}
-        return Finalist(
-            search, trial, *scorer.winner(trial, standing.finished, [result for (result,) in results], outer)
-        )
+    def _entry(self, finalist: Finalist) -> Entry:
+        standing, searched = self._standings[finalist.winner.search], finalist.searched
+        if searched is None:
+            trial = self.store.trial(standing.search.id, finalist.winner.trial or 0)
+            searched = self.store.evidence(trial, with_probabilities=True) if trial else None
+        assert searched is not None
+        return Entry(standing.search, finalist.winner, finalist.tested, searched, finalist.model_files)
+
+    def _entrants(self, dataset: str) -> Entrants:
+        is_tested, name = self.plan.record.datasets[dataset].test != "none", self.plan.record.score_name
+        scores, folds, fold_scores = {}, {}, {}
+        for entry in self.entries:
+            score = entry.winner.test_score if is_tested else entry.winner.search_score
+            if entry.search.dataset == dataset and score is not None:
+                algorithm = entry.search.algorithm
+                scores[algorithm] = score
+                folds[algorithm] = self.folds(entry, "test" if is_tested else "search")
+                fold_scores[algorithm] = (entry.tested if is_tested else entry.searched).fold_metrics.get(name, [])
+        return Entrants(self.plan.tables[dataset], is_tested, scores, folds, fold_scores)
+
+    def _computed(
+        self, datasets: list[str], work: Callable[[Selection, str], Awaitable[list[Finalist]]]
+    ) -> dict[str, list[Finalist]]:
+        """On this machine, whatever the study's cluster was."""
+        recipes = self.plan.recipes
+        is_timed = self.plan.study.search.trial_timeout is not None
+
+        async def compute() -> list[list[Finalist]]:
+            await executor.start(recipes, lambda _: None)
+            fits = Fits(self.plan, executor)
+            return await together(work(Selection(self.store, fits, dataset), dataset) for dataset in datasets)
+
+        with open_executor(ClusterSection(), recipes, address="local", is_timed=is_timed) as executor:
+            return dict(zip(datasets, run_to_end(compute()), strict=True))
+
+    @contextmanager
+    def _writer(self, needed: bool) -> Iterator[StudyWriter | None]:
+        """None if the study is running or read-only, or has gone on since it was read."""
+        with ExitStack() as stack:
+            writer = None
+            if needed and not self.store.is_copy:
+                with suppress(InputError, StudyError, OSError):
+                    writer = stack.enter_context(write_study(self.store.folder))
+            is_same = writer is not None and _progress(writer) == _progress(self.store)
+            yield writer if is_same else None
 
 
-def trial_table(store: StudyStore) -> pd.DataFrame:
-    searches, several = store.searches(), len(store.study().objectives) > 1
-    is_nested = any(search.outer_fold is not None for search in searches)
-    rows = []
-    for search in searches:
-        trials = list(store.trials(search.id))
-        front = {trial.number for trial in pareto_front(trials)} if several else set()
-        rows += [
-            {"dataset": search.dataset, "algorithm": search.algorithm}
-            | ({"outer_fold": search.outer_fold} if is_nested else {})
-            | {"number": t.number, "state": t.state, "duplicate_of": t.duplicate_of, "reason": t.reason}
-            | ({"pareto": t.number in front} if several else {})
-            | {f"params.{name}": value for name, value in t.params.items()}
-            | {f"metrics.{name}": value for name, value in t.metrics.items()}
-            for t in trials
-        ]
-    table = pd.DataFrame(rows)
-    table = table[sorted(table.columns, key=lambda name: (name.startswith("metrics."), name.startswith("params.")))]
-    kinds = {"outer_fold": "Int64", "duplicate_of": "Int64", "reason": "str"}
-    return table.astype({name: kind for name, kind in kinds.items() if name in table})
+@contextmanager
+def open_findings(workspace: Workspace, name: str, objects: Objects) -> Iterator[Findings]:
+    with open_study(workspace, name) as store, store.snapshot():
+        yield Findings(workspace, store, objects)
+
+
+def _progress(store: StudyStore) -> list[tuple[SearchRecord, int]]:
+    return [(standing.search, standing.finished) for standing in store.standings()]

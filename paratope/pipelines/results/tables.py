@@ -1,9 +1,14 @@
 """The study's results as a paper's table."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from paratope.datasets import write_table
+from paratope.pipelines.results.comparison import Comparison
+from paratope.pipelines.results.summary import Row, best_first
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
@@ -17,12 +22,24 @@ def results_table(summary: list[dict[str, Any]]) -> pd.DataFrame:
             f"test {row['metric']}": row["test_score"],
             **dict(zip(("95% low", "95% high"), row["test_interval"] or (None, None), strict=True)),
             f"search {row['metric']}": row["search_score"],
-            "detectors": row["search_metrics"].get("detectors"),
+            "detectors": row["detectors"],
             "trials": row["trials"],
+            "caveat": row["caveat"],
         }
         for row in summary
     ]
     return pd.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def write_tables(summary: list[Row], comparison: Comparison, folder: Path) -> None:
+    table = results_table(summary)
+    write_table(table, folder / "results.csv")
+    (folder / "results.md").write_text(to_markdown(table), encoding="utf-8")
+    (folder / "results.tex").write_text(to_latex(table), encoding="utf-8")
+
+
+def to_html(summary: list[Row]) -> str:
+    return str(results_table(best_first(summary)).to_html(index=False, na_rep="", float_format="{:.3f}".format))
 
 
 def to_markdown(table: pd.DataFrame) -> str:

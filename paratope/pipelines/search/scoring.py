@@ -1,106 +1,67 @@
-"""From a search's results on splits to what is stored: a trial's scores and evidence, and the winner's."""
+"""From a configuration's results in a search's folds to its scores."""
 
 import math
-from statistics import fmean
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from paratope.pipelines.execution.evaluation import Result, Snapshot, pack_codes, unpack_codes
+from paratope.pipelines.execution.evaluation import Result, Snapshot
+from paratope.pipelines.search.evidence import evidence_of, means
 from paratope.pipelines.spec.plan import Plan
 from paratope.pipelines.tasks.predictions import Predictions
-from paratope.pipelines.tasks.table import SplitId
-from paratope.records import Evidence, Metrics, SearchRecord, Trial, Winner
-from paratope.tracking.store import StudyStore
+from paratope.records import Evidence, Metrics, SearchRecord
 
-_NO_SNAPSHOT = Snapshot({}, None, {})
+PROPER_SCORE = "brier"
+
+
+@dataclass(frozen=True)
+class Scores:
+    folds: list[Predictions]
+    """After the decision, if one is tuned."""
+    fold_metrics: list[Metrics]
+    metrics: Metrics
 
 
 class Scorer:
     def __init__(self, plan: Plan, search: SearchRecord) -> None:
-        self._plan, self._search, self._task = plan, search, plan.task
-        self._table = plan.tables[search.dataset]
-        self._signs = {name: -1 if direction == "maximize" else 1 for name, direction in plan.objectives.items()}
-        self._score_name = next(iter(plan.objectives))
+        self._task, self._table = plan.task, plan.tables[search.dataset]
+        self._objectives = plan.record.objectives
+        self._score_name = plan.record.score_name
         self.splits = self._table.split_ids("validation", search.outer_fold)
-        self.winner_splits = self._table.split_ids("test", search.outer_fold)
-        """What the best configuration is fitted on at the end: the test's training rows, and then all rows."""
-        if search.outer_fold is None:
-            self.winner_splits.append(SplitId("final"))
+        self.rule = plan.decision_rule(search)
+        metric = self._task.metric(self._score_name)
+        counts_hits = self._task.has_probabilities and metric is not None and metric.needs == "labels"
+        self._breaks_ties = counts_hits and plan.study.search.ties == "proper" and len(self._objectives) == 1
 
-    def fold_losses(self, results: list[Result]) -> list[float]:
-        return [self.losses(result.metrics)[0] for result in results]
+    def scores(self, predictions: Sequence[Predictions], metrics: Sequence[Metrics]) -> Scores:
+        """Of all the search's folds. Each fold is decided by a threshold that was tuned on the others."""
+        folds, fold_metrics = list(predictions), list(metrics)
+        if self.rule:
+            folds = self.rule.cross_fitted(folds)
+            fold_metrics = [own | again for own, again in zip(metrics, self.fold_metrics(folds), strict=True)]
+        return Scores(folds, fold_metrics, means(fold_metrics) | self._task.pooled(self._table, folds))
+
+    def fold_metrics(self, folds: Sequence[Predictions]) -> list[Metrics]:
+        objectives = list(self._objectives)
+        return [self._task.score(self._table, *pair, objectives) for pair in zip(self.splits, folds, strict=True)]
 
     def losses(self, metrics: Metrics) -> list[float]:
-        return [sign * metrics.get(name, math.nan) for name, sign in self._signs.items()]
+        """The objectives, signed so that less is better."""
+        signs = {name: -1 if direction == "maximize" else 1 for name, direction in self._objectives.items()}
+        return [sign * metrics.get(name, math.nan) for name, sign in signs.items()]
 
-    def means(self, results: list[Result]) -> Metrics:
-        # Rounded, so that equal scores tie whatever order their folds came in.
-        return {name: round(fmean(values), 14) for name, values in _by_metric(results).items()}
+    def proper(self, metrics: Metrics) -> float | None:
+        return metrics.get(PROPER_SCORE) if self._breaks_ties else None
 
-    def summary(self, results: list[Result]) -> tuple[Metrics, Evidence, str | None]:
-        """A finished trial's metrics, its evidence, and why it is trivial if it is."""
-        answers = self._answers(self.splits, results)
-        metrics = self.means(results) | self._task.pooled(self._table, answers)
-        evidence = self._evidence(results, answers, results[0].snapshot or _NO_SNAPSHOT)
-        return metrics, evidence, self._task.triviality(answers)
+    def noise(self, scores: Scores) -> float:
+        return self._task.noise(self._table, scores.folds, self._score_name) if self._breaks_ties else 0.0
 
-    def winner(
-        self, best: Trial, trials_seen: int, results: list[Result], outer: dict[SplitId, Result]
-    ) -> tuple[Winner, Evidence, dict[str, bytes]]:
-        """`results` are the trial's on `winner_splits`; `outer` are those of a nested test."""
-        tested = outer | {
-            s: result for s, result in zip(self.winner_splits, results, strict=True) if s.purpose == "test"
-        }
-        snapshot = results[-1].snapshot or _NO_SNAPSHOT
-        metrics: Metrics = {}
-        interval = None
-        evidence = Evidence(
-            fold_metrics={},
-            confusion=None,
-            predictions=b"",
-            detectors=snapshot.detectors,
-            description=snapshot.description,
-        )
-        if tested:
-            answers = self._answers(list(tested), list(tested.values()))
-            pooled, interval = self._task.test(self._table, answers, self._score_name)
-            metrics = self.means(list(tested.values())) | pooled
-            evidence = self._evidence(list(tested.values()), answers, snapshot)
-        winner = Winner(
-            search=self._search.id,
-            trial=best.number,
-            trials_seen=trials_seen,
-            params=best.params,
-            search_score=best.metrics[self._score_name],
-            test_score=metrics.get(self._score_name),
-            test_interval=interval,
-            test_metrics=metrics,
-        )
-        return winner, evidence, snapshot.member
+    def race_loss(self, result: Result) -> float:
+        """One fold's hits say little. The proper score says more, where better probabilities mean more hits."""
+        is_foretold = self._breaks_ties and (self.rule is not None or self._score_name == "accuracy")
+        return result.metrics[PROPER_SCORE] if is_foretold else self.losses(result.metrics)[0]
 
-    def outer_results(self, store: StudyStore) -> dict[SplitId, Result]:
-        """Empty unless every outer fold has a winner: a score from some of them would be a biased one."""
-        results = {}
-        for outer in self._plan.outer_searches(self._search):
-            if (winner := store.standing(outer).winner) is None:
-                return {}
-            evidence = store.winner_evidence(winner)
-            metrics = {name: values[0] for name, values in evidence.fold_metrics.items()}
-            split = SplitId("test", outer.outer_fold)
-            predictions = Predictions(self._table.splits[split].scored, unpack_codes(evidence.predictions))
-            results[split] = Result(metrics, predictions, None)
-        return results
+    def triviality(self, scores: Scores) -> str | None:
+        return self._task.triviality(scores.folds)
 
-    def _answers(self, splits: list[SplitId], results: list[Result]) -> list[Predictions]:
-        return [result.predictions for result in results]
-
-    def _evidence(self, results: list[Result], answers: list[Predictions], snapshot: Snapshot) -> Evidence:
-        return Evidence(
-            fold_metrics=_by_metric(results),
-            confusion=self._task.confusion(self._table, answers),
-            predictions=pack_codes(Predictions.join(answers).labels),
-            detectors=snapshot.detectors,
-            description=snapshot.description | self._task.details(answers),
-        )
-
-
-def _by_metric(results: list[Result]) -> dict[str, list[float]]:
-    return {name: [result.metrics[name] for result in results] for name in results[0].metrics}
+    def evidence(self, scores: Scores, snapshot: Snapshot | None) -> Evidence:
+        return evidence_of(self._task, self._table, scores.folds, scores.fold_metrics, snapshot)

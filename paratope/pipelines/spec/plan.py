@@ -2,30 +2,37 @@
 
 import sys
 import uuid
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from platform import machine, python_version
 from typing import Any
 
-import pandas as pd
-
-from paratope.datasets import DatasetStore
-from paratope.errors import InputError, suggestion
-from paratope.pipelines.execution.evaluation import Job
-from paratope.pipelines.search.samplers import make_sampler
-from paratope.pipelines.spec.algorithm import Algorithm, resolve, tasks_of
-from paratope.pipelines.spec.changes import merge_searches, merge_studies
-from paratope.pipelines.spec.data import add_dataset, build_table, rare_class_notes
-from paratope.pipelines.spec.study_file import DEFAULT_TRIALS, StudyFile, TestSection, parse_study
+from paratope.errors import InputError
+from paratope.pipelines.model.recipe import Recipe
+from paratope.pipelines.spec import lineup
+from paratope.pipelines.spec.algorithm import Algorithm
+from paratope.pipelines.spec.changes import changed_settings, limits_changed, refusal
+from paratope.pipelines.spec.data import load_table
+from paratope.pipelines.spec.forerunner import Forerunner
+from paratope.pipelines.spec.migration import open_study
+from paratope.pipelines.spec.objectives import default_objective, directions
+from paratope.pipelines.spec.request import Request
+from paratope.pipelines.spec.schedule import Retries, Scheduler
+from paratope.pipelines.spec.searches import announcements, making, plan_searches
+from paratope.pipelines.spec.sources import Sources
+from paratope.pipelines.spec.study_file import DecisionSection, StudyFile, parse_study, with_defaults
 from paratope.pipelines.tasks import TASKS, Task
+from paratope.pipelines.tasks.decisions import DecisionRule
+from paratope.pipelines.tasks.packing import pack_splits
 from paratope.pipelines.tasks.table import Table
-from paratope.records import DataRecord, Direction, Params, SearchRecord, StudyRecord
+from paratope.records import DataRecord, Params, SearchRecord, StudyRecord, has_ended
 from paratope.tracking.store import StudyStore
-from paratope.workspace import Workspace, checked_name
+from paratope.workspace import Workspace
 
 _RECORDED_VERSIONS = ("paratope", "numpy", "numba", "pandas", "scikit-learn", "optuna", "ray", "mlflow")
-_COSTS: dict[str, Direction] = {"detectors": "minimize", "data_reduction": "maximize"}
 
 
 @dataclass(frozen=True)
@@ -34,156 +41,223 @@ class Plan:
     record: StudyRecord
     algorithms: dict[str, Algorithm]
     tables: dict[str, Table]
-    searches: list[SearchRecord]
+    all_searches: list[SearchRecord]
+    """With the retired ones, and those that stand for ensembles."""
+    new_splits: dict[str, bytes] = field(default_factory=dict)
+    """Those of the data sets that the store does not have yet."""
+    notes: list[str] = field(default_factory=list)
+    """What this run decides or changes, for the user."""
+    unavailable: dict[str, str] = field(default_factory=dict)
+    """For a stored study: why one of its algorithms cannot be built here."""
 
     @property
     def task(self) -> Task:
         return TASKS[self.record.task]
 
     @property
-    def objectives(self) -> dict[str, Direction]:
-        return self.record.objectives
+    def searches(self) -> list[SearchRecord]:
+        """Those that run trials."""
+        return [search for search in self.all_searches if not search.retired and not search.is_ensemble]
 
-    def job(self, search: SearchRecord, variants: list[Params]) -> Job:
-        return Job(self.record.task, self.algorithms[search.algorithm].recipe, variants)
+    @property
+    def recipes(self) -> list[Recipe]:
+        """All the code that workers run: that of the algorithms, and of the user's own scorers."""
+        scorers = [Recipe(objective) for objective in self.record.objectives if "." in objective]
+        return [a.recipe for name, a in self.algorithms.items() if name not in self.unavailable] + scorers
 
-    def outer_searches(self, search: SearchRecord) -> list[SearchRecord]:
-        """Those whose winners give this search's nested test score."""
-        if search.outer_fold is not None:
-            return []
-        pair = (search.dataset, search.algorithm)
-        return [s for s in self.searches if (s.dataset, s.algorithm) == pair and s.outer_fold is not None]
+    def entries(self, dataset: str) -> list[SearchRecord]:
+        """Those that have a winner: each algorithm's main search, then the ensemble."""
+        present = (search for search in self.all_searches if not search.retired)
+        return [search for search in present if search.dataset == dataset and search.outer_fold is None]
+
+    def introduction(self) -> Iterator[str]:
+        for name in self.tables:
+            data = self.record.datasets[name]
+            labels = f", {len(data.classes)} classes in {data.target!r}" if data.target else ""
+            yield f"{name}: {data.rows:,} rows, {len(data.features):,} features{labels}"
+            yield from (f"  {note}" for note in data.notes)
+        yield from self.notes
+
+    def settings(self, algorithm: str, params: Params) -> Params:
+        """All that a trial's estimator is built with."""
+        return self.record.pinned.get(algorithm, {}) | params
+
+    def decision_rule(self, search: SearchRecord) -> DecisionRule | None:
+        """How its decision is tuned, if it is."""
+        decision = self.study.decision
+        asked = decision if isinstance(decision, DecisionSection) else None
+        has_own = not search.is_ensemble and self.algorithms[search.algorithm].entry.own_decision
+        if decision == "none" or (has_own and not asked):
+            return None
+        table, min_recall = self.tables[search.dataset], asked.min_recall if asked else None
+        return self.task.decision_rule(table, self.record.score_name, min_recall, asked is not None)
 
 
-def make_plan(study: StudyFile, folder: Path, workspace: Workspace, store: StudyStore | None) -> Plan:
-    """Plan a run of `study`, whose paths are relative to `folder`. `store` has its earlier runs, if it had any."""
+def make_plan(request: Request, workspace: Workspace, store: StudyStore | None) -> Plan:
+    """Plan a run. `store` has the study's earlier runs, if it had any."""
     earlier = store.study() if store else None
-    python_path = [str((folder / path).resolve()) for path in (*study.python_path, ".", str(Path.cwd()))]
+    study = parse_study(with_defaults(request.written, earlier.defaults if earlier else {}))
+    python_path = [str((request.folder / path).resolve()) for path in (*study.python_path, ".", Path.cwd())]
     _import_from(python_path)
-    task = study.task or _common_task(study)
-    algorithms = {name: _algorithm(name, section, task, earlier) for name, section in study.algorithms.items()}
-    objectives = _objectives(study, task, algorithms)
-    study = study.model_copy(update={"test": _test(study, task)})
-    budgets = {name: _budget(study, algorithm, len(objectives)) for name, algorithm in algorithms.items()}
-    data, tables, normals = _data(study, task, folder, workspace)
-    spec: dict[str, Any] = study.model_dump(mode="json", exclude={"datasets"}) | {
-        "task": task,
-        "datasets": [{"name": name, "source": data[name].file, "normal": normals[name]} for name in data],
-        "algorithms": {name: algorithm.written() for name, algorithm in algorithms.items()},
-        "python_path": list(dict.fromkeys(python_path)),
-    }
-    spec["search"]["objectives"] = list(objectives)
-    versions = {"python": python_version(), "machine": machine()} | {name: version(name) for name in _RECORDED_VERSIONS}
+
+    sections = study.algorithms or lineup.default_sections(study, store)
+    task = study.task or lineup.common_task(sections, request.objects)
+    if earlier and task != earlier.task:
+        raise refusal(study.name, [f"its task changed from {earlier.task} to {task}"])
+    algorithms = {n: lineup.algorithm_of(n, s, task, earlier, request.objects.get(n)) for n, s in sections.items()}
+    for algorithm in algorithms.values():
+        algorithm.check_values()
+
+    found = Sources(study, task, request.folder, workspace, store).tables()
+    data = {name: record for name, (record, _) in found.items()}
+    tables = {name: table for name, (_, table) in found.items()}
+    borrowed = {}
+    if study.start_from:
+        data, borrowed = _start_from(study.start_from, workspace, data, tables, list(algorithms), earlier)
+
+    usual, announcement = default_objective(study, TASKS[task], list(data.values()))
+    objectives = directions(study.search.objectives or [usual], TASKS[task], algorithms.values())
+    for table in tables.values():
+        for objective in objectives:
+            TASKS[task].check_objective(table, objective)
+
     record = StudyRecord(
         name=study.name,
         uid=uuid.uuid4().hex,
         task=task,
         objectives=objectives,
-        spec=spec,
-        written=study.algorithms,
+        spec=_spec(study, task, list(objectives), algorithms, list(data), python_path),
+        written=sections,
         datasets=data,
-        versions=versions,
+        versions=_versions(),
+        defaults={} if study.search.objectives else {"search": {"objectives": [usual]}},
+        is_open_ended=lineup.is_open_ended(study),
     )
-    outer_folds = [None, *range(study.test.folds if study.test.method == "nested" else 0)]
-    wanted = [(d, a, outer_fold, budgets[a]) for d in data for a in algorithms for outer_fold in outer_folds]
-    if earlier:
-        record = merge_studies(earlier, record)
-    return Plan(study, record, algorithms, tables, merge_searches(store, wanted))
+    retries = _retries(store, record)
+    record = _continued(earlier, record) if earlier else record
+    schedulers = {n: Scheduler(a, study.search, record.is_open_ended, retries) for n, a in algorithms.items()}
+    outer_folds = {name: _outer_folds(data[name], table) for name, table in tables.items()}
+    can_blend = TASKS[task].has_probabilities and TASKS[task].metric(record.score_name) is not None
+    searches = plan_searches(store, outer_folds, schedulers, borrowed, study.ensemble and can_blend)
+
+    notes = announcements(store.searches() if store else [], searches)
+    notes += [announcement] if announcement and not study.search.objectives else []
+    stored = earlier.datasets if earlier else {}
+    splits = {name: pack_splits(table.splits, table.groups) for name, table in tables.items() if name not in stored}
+    return Plan(study, record, algorithms, tables, searches, splits, notes)
 
 
-def reopen_plan(workspace: Workspace, store: StudyStore) -> Plan:
+def reopen_plan(workspace: Workspace, store: StudyStore, objects: lineup.Objects | None = None) -> Plan:
     """The plan of a stored study, for what reads it afterwards."""
     record = store.study()
     study = parse_study(record.spec)
     _import_from([*study.python_path, str(Path.cwd())])  # the study may have run on another machine
-    algorithms = {n: resolve(n, record.written[n], record.task, space) for n, space in study.algorithms.items()}
-    tables = {}
-    for section in study.datasets:
-        data = record.datasets[name := str(section.name)]
-        table = build_table(_stored(workspace, data), data.target, section.normal, study, record.task)
-        tables[name] = replace(table, missing_values=data.missing_values)
-    return Plan(study, record, algorithms, tables, store.searches())
-
-
-def _stored(workspace: Workspace, data: DataRecord) -> pd.DataFrame:
-    if not (path := workspace.datasets / data.file).exists():
-        raise InputError(f"The study's data set {path} is gone. Run the study again to store it anew.")
-    return pd.read_parquet(path)
+    searches = sorted(store.searches(), key=record.position)
+    present = [search for search in searches if not search.retired and not search.is_ensemble]
+    algorithms, unavailable = {}, {}
+    for search in (search for search in present if search.algorithm not in {*algorithms, *unavailable}):
+        name = search.algorithm
+        try:
+            algorithm = lineup.algorithm_of(name, record.written[name], record.task, record, (objects or {}).get(name))
+        except InputError as error:
+            unavailable[name] = str(error)
+            continue
+        algorithms[name] = algorithm
+        if search.making not in ("", making(algorithm)):
+            unavailable[name] = f"The code of {name} has changed since its trials. Run the study again."
+    tables = {
+        name: load_table(workspace, record.datasets[name], store.splits(name), study, record.task)
+        for name in dict.fromkeys(search.dataset for search in present)
+    }
+    return Plan(study, record, algorithms, tables, searches, unavailable=unavailable)
 
 
 def _import_from(folders: list[str]) -> None:
     sys.path += [folder for folder in dict.fromkeys(folders) if folder not in sys.path]
 
 
-def _common_task(study: StudyFile) -> str:
-    tasks = {name: tasks_of(name, section) for name, section in study.algorithms.items()}
-    for task in next(iter(tasks.values())):
-        if all(task in own for own in tasks.values()):
-            return task
-    listed = ", ".join(f"{name} does {' or '.join(own)}" for name, own in tasks.items())
-    raise InputError(f"A study has one task, but {listed}.")
+def _start_from(
+    name: str,
+    workspace: Workspace,
+    data: dict[str, DataRecord],
+    tables: dict[str, Table],
+    algorithms: list[str],
+    earlier: StudyRecord | None,
+) -> tuple[dict[str, DataRecord], dict[tuple[str, str], list[Params]]]:
+    """The records with their caveats, and the borrowed points. A data set takes them when it is new only."""
+    data, borrowed = dict(data), {}
+    with ExitStack() as stack:
+        for dataset in data.keys() - (earlier.datasets.keys() if earlier else set()):
+            forerunner = Forerunner(workspace, stack.enter_context(open_study(workspace, name)))
+            points = {(dataset, algorithm): forerunner.points(dataset, algorithm) for algorithm in algorithms}
+            if any(points.values()):
+                data[dataset] = forerunner.marked(dataset, data[dataset], tables[dataset])
+            borrowed |= points
+    return data, borrowed
 
 
-def _algorithm(name: str, section: dict[str, Any], task: str, earlier: StudyRecord | None) -> Algorithm:
-    # An unchanged section keeps the space that it had, even if the catalog's has changed since.
-    is_unchanged = earlier is not None and earlier.task == task and earlier.written.get(name) == section
-    algorithm = resolve(name, section, task, earlier.spec["algorithms"][name] if earlier and is_unchanged else None)
-    algorithm.check_values()
-    return algorithm
+def _spec(
+    study: StudyFile,
+    task: str,
+    objectives: list[str],
+    algorithms: dict[str, Algorithm],
+    datasets: list[str],
+    python_path: list[str],
+) -> dict[str, Any]:
+    spec = study.model_dump(mode="json", exclude={"datasets"})
+    spec["search"]["objectives"] = objectives
+    return spec | {
+        "task": task,
+        "datasets": [{"name": name, "source": name} for name in datasets],
+        "algorithms": {name: algorithm.written() for name, algorithm in algorithms.items()},
+        "python_path": list(dict.fromkeys(python_path)),
+    }
 
 
-def _objectives(study: StudyFile, task: str, algorithms: dict[str, Algorithm]) -> dict[str, Direction]:
-    objectives: dict[str, Direction] = {}
-    for name in study.search.objectives or [next(iter(TASKS[task].objectives))]:
-        for algorithm in algorithms.values():
-            known = TASKS[task].objectives | algorithm.entry.metrics | {"fit_time": "minimize"}
-            known |= _COSTS if algorithm.recipe.has_detectors else {}
-            if name not in known:
-                raise InputError(
-                    f"search.objectives: {algorithm.name} has no metric {name!r}. {suggestion(name, known)}"
-                )
-            objectives[name] = known[name]  # type: ignore[assignment]
-    return objectives
+def _versions() -> dict[str, str]:
+    return {"python": python_version(), "machine": machine()} | {name: version(name) for name in _RECORDED_VERSIONS}
 
 
-def _test(study: StudyFile, task: str) -> TestSection:
-    possible = TASKS[task].test_methods
-    if "method" not in study.test.model_fields_set:
-        return study.test.model_copy(update={"method": possible[0]})
-    if study.test.method not in possible:
-        raise InputError(f"test.method of a {task} study is {' or '.join(possible)}; got {study.test.method}.")
-    return study.test
+def _continued(stored: StudyRecord, new: StudyRecord) -> StudyRecord:
+    """Refuse what may not change, and keep what this run leaves out, so that it can come back."""
+    if changes := changed_settings(replace(stored, spec=_as_today(stored.spec)), new.spec):
+        raise refusal(new.name, changes)
+    return replace(
+        new,
+        uid=stored.uid,
+        spec=new.spec | {"algorithms": _first(new.spec["algorithms"], stored.spec["algorithms"])},
+        written=_first(new.written, stored.written),
+        datasets=_first(new.datasets, stored.datasets),
+        defaults=stored.defaults,
+        pinned={
+            name: pins for name, pins in stored.pinned.items() if _source(new, name) in (None, _source(stored, name))
+        },
+    )
 
 
-def _budget(study: StudyFile, algorithm: Algorithm, objectives: int) -> int:
-    size = make_sampler(algorithm, study.search, objectives).size
-    trials = study.search.trials or size or (DEFAULT_TRIALS if algorithm.space.searched else 1)
-    return min(trials, size or trials)
+def _as_today(spec: dict[str, Any]) -> dict[str, Any]:
+    """With the keys that did not exist when it was stored."""
+    return parse_study(spec).model_dump(mode="json", exclude={"datasets"})
 
 
-def _data(
-    study: StudyFile, task: str, folder: Path, workspace: Workspace
-) -> tuple[dict[str, DataRecord], dict[str, Table], dict[str, Any]]:
-    records, tables, normals = {}, {}, {}
-    for section in study.datasets:
-        dataset = add_dataset(DatasetStore(workspace.datasets), section, study, task, folder)
-        if (name := checked_name(dataset.name)) in records:
-            raise InputError(f"Two data sets are called {name!r}. Give one of them a `name`.")
-        try:
-            table = build_table(dataset.load(), dataset.target, section.normal, study, task)
-        except InputError as error:
-            raise InputError(
-                f"Data set {name}: {str(error).rstrip('.?')}{'?' if str(error)[-1] == '?' else '.'}"
-            ) from None
-        records[name] = DataRecord(
-            file=dataset.path.resolve().relative_to(workspace.datasets.resolve()).as_posix(),
-            fingerprint=dataset.fingerprint,
-            target=dataset.target,
-            features=list(table.features.columns),
-            rows=dataset.rows,
-            classes=table.classes.tolist(),
-            missing_values=dataset.missing_values,
-            notes=[*dataset.notes, *(rare_class_notes(table, study) if task == "classification" else [])],
-        )
-        tables[name], normals[name] = replace(table, missing_values=dataset.missing_values), section.normal
-    return records, tables, normals
+def _first(present: dict[str, Any], stored: dict[str, Any]) -> dict[str, Any]:
+    return present | {name: value for name, value in stored.items() if name not in present}
+
+
+def _source(study: StudyRecord, algorithm: str) -> str | None:
+    return study.written[algorithm].get("class", algorithm) if algorithm in study.written else None
+
+
+def _retries(store: StudyStore | None, new: StudyRecord) -> Retries:
+    """A run that only resumes or extends a study retries nothing, so that its trials are those of an unbroken one."""
+    if store is None:
+        return "none"
+    stored = store.study()
+    if limits_changed(stored, new):
+        return "all failures"
+    is_extended = stored.spec["search"]["trials"] != new.spec["search"]["trials"]
+    return "first failures" if has_ended(store.standings()) and not is_extended else "none"
+
+
+def _outer_folds(record: DataRecord, table: Table) -> list[int | None]:
+    return [None, *(key.outer_fold for key in table.test_ids() if record.test == "nested")]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -14,6 +14,9 @@ from paratope.errors import InputError
 from paratope.records import Params
 
 Number = StrictInt | StrictFloat
+
+_LARGEST_BOUND = 1e150
+_MOST_STEPS = 1e18
 
 
 class Section(BaseModel):
@@ -51,6 +54,10 @@ class Range(Conditional):
             raise ValueError("a log range needs low above 0")
         if self.step is not None and (self.log or self.step <= 0):
             raise ValueError("step must be above 0, and cannot go with log")
+        if max(abs(self.low), abs(self.high)) > _LARGEST_BOUND:
+            raise ValueError(f"low and high must lie within ±{_LARGEST_BOUND:g}")
+        if (self.step or self.is_integer) and self.high - self.low > _MOST_STEPS * (self.step or 1):
+            raise ValueError(f"the range has more than {_MOST_STEPS:g} steps")
         return self
 
     @property
@@ -78,6 +85,14 @@ class Range(Conditional):
         if self.size == math.inf:
             return self.tidy(self.low + share * (self.high - self.low))
         return self._nth(min(int(share * self.size), int(self.size) - 1))
+
+    def share(self, value: float) -> float:
+        """About the inverse of `at`."""
+        if self.low == self.high:
+            return 0.5
+        if self.log:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
 
     def levels(self, count: int) -> list[Any]:
         """Every step, or else `count` values from end to end."""
@@ -111,6 +126,9 @@ class Choice(Conditional):
 
     def at(self, share: float) -> Any:
         return self.choices[min(int(share * len(self.choices)), len(self.choices) - 1)]
+
+    def share(self, value: Any) -> float:
+        return ((self.position(value) or 0) + 0.5) / len(self.choices)
 
     def levels(self, count: int) -> list[Any]:
         return self.choices
@@ -181,3 +199,8 @@ class Space:
     def with_values(self, values: Params) -> Params:
         """The point that has these values, wherever they apply."""
         return self.point(lambda name, _: values[name])
+
+    def at(self, shares: Sequence[float]) -> Params:
+        """The point that lies so far along each searched parameter, from 0 to 1."""
+        by_name = dict(zip(self.searched, shares, strict=False))
+        return self.point(lambda name, dimension: dimension.at(by_name[name]))

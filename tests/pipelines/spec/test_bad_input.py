@@ -3,7 +3,7 @@
 import pytest
 
 from paratope.pipelines import launch
-from paratope.pipelines.spec.study_file import parse_study, read_study
+from paratope.pipelines.spec.study_file import parse_study, read_study, with_overrides
 from tests.pipelines.support import refused, saved, study
 
 
@@ -35,6 +35,10 @@ def no_ray(monkeypatch, tmp_path):
         ({"algorithms": {"genetic_airs": {"crossover_fraction": {"low": 0.5, "high": 1.5}}}}, "crossover_fraction"),
         ({"algorithms": {"genetic_airs": {"selection": ["roulette", "lottery"]}}}, "'lottery'"),
         ({"algorithms": {"svc": {"C": {"low": 0, "high": 1, "log": True}}}}, "log range"),
+        ({"algorithms": {"svc": {"coef0": {"low": -1e308, "high": 1e308, "step": 1e-300}}}}, "must lie within"),
+        ({"algorithms": {"svc": {"coef0": {"low": -1e100, "high": 1e100, "step": 1e-300}}}}, "steps"),
+        ({"decision": {"min_recal": 0.9}}, "Did you mean 'min_recall'?"),
+        ({"decision": {"min_recall": 90}}, "decision.min_recall"),
         ({"algorithms": {"svc": {"C": -1}}}, "'C'"),
         ({"algorithms": {"mine": {"class": "nowhere.Mine"}}}, "cannot import nowhere.Mine"),
         ({"algorithms": {"mine": {"class": "os.system"}}}, "not an estimator"),
@@ -64,11 +68,13 @@ def test_a_bad_study_is_refused(tmp_path, capsys, changes, message):
         (b"name: a\ndatasets: [iris]\nname: b\n", 'line 3, column 1: found duplicate key "name"'),
         (b"name: a\nsearch:\n\ttrials: 5\n", "line 3"),
         (b"name: caf\xe9\n", "Save it as UTF-8"),
-        (b"name: a\ndatasets: [iris]\n", "needs algorithms"),
+        (b"name: a\nalgorithms: [knn]\n", "needs datasets"),
+        (b"a: &a " + b"x" * 200 + b"\nb: &b [" + b"*a," * 200 + b"]\nc: [" + b"*b," * 200 + b"]", "characters"),
         (b"", "not a study file"),
         (b"name: !!python/object/apply:os.getcwd []\n", "line 1"),
         (b"a: &a [*a, *a]\n", "more than"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_bad_file_is_refused(tmp_path, capsys, text, message):
     (tmp_path / "study.yaml").write_bytes(text)
@@ -86,7 +92,7 @@ def test_a_file_from_windows_is_read_as_meant(tmp_path, encoding):
         "test: none",
     ]
     (path := tmp_path / "study.yaml").write_bytes("\r\n".join(lines).encode(encoding))
-    read = parse_study(read_study(path), ["search.trials=7", "algorithms.knn.p=[1, 2]"])
+    read = parse_study(with_overrides(read_study(path), ["search.trials=7", "algorithms.knn.p=[1, 2]"]))
     assert (read.name, read.search.trials, read.test.method) == ("2026-01-02", 7, "none")
     assert read.algorithms == {"knn": {"p": [1, 2]}, "svc": {"C": 0.001, "kernel": "no"}}
 

@@ -6,7 +6,6 @@ from importlib.resources import files
 import jinja2
 from plotly.offline import get_plotlyjs
 
-from paratope.pipelines.results.comparison import compare
 from paratope.pipelines.results.findings import Findings
 from paratope.pipelines.results.report.model_figures import model_figures
 from paratope.pipelines.results.report.plot import score_figure
@@ -16,7 +15,7 @@ from paratope.pipelines.results.tables import results_table, text_rows
 
 def render_report(findings: Findings) -> str:
     sections = []
-    for finalist in findings.finalists:
+    for finalist in [e for e in findings.entries if not e.search.is_ensemble]:
         trials = [trial for trial in findings.store.trials(finalist.search.id) if trial.state == "complete"]
         figures = {
             "The search": list(search_figures(findings.plan, finalist.search, trials)),
@@ -31,7 +30,7 @@ def render_report(findings: Findings) -> str:
         is_partial=any(row["trials"] < row["planned"] for row in findings.summary),
         table=text_rows(results_table(findings.summary)),
         scores=score_figure(findings.summary),
-        comparison=compare(findings),
+        comparison=findings.comparison,
         sections=sections,
         plotly=get_plotlyjs(),
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.decomposition import PCA
 
 from paratope.algorithms.shared.preprocessing import Preprocessor
-from paratope.pipelines.results.findings import Finalist, Findings
+from paratope.pipelines.results.findings import Entry, Findings
 from paratope.pipelines.results.report.plot import (
     BLUE,
     MOST_POINTS,
@@ -27,8 +27,8 @@ from paratope.pipelines.tasks.table import Table
 from paratope.records import Confusion
 
 
-def model_figures(findings: Findings, finalist: Finalist) -> Iterator[Figure]:
-    searched, final = findings.store.evidence(finalist.trial), finalist.evidence
+def model_figures(findings: Findings, finalist: Entry) -> Iterator[Figure]:
+    searched, final = finalist.searched, finalist.tested
     assert searched is not None
     for title, confusion in (
         ("Confusion matrix of the test", final.confusion),

@@ -9,6 +9,7 @@ from typing import Any
 
 import optuna
 
+from paratope.pipelines.results.optuna_export import optuna_study
 from paratope.pipelines.results.report.plot import (
     BLUE,
     GREY,
@@ -23,7 +24,6 @@ from paratope.pipelines.results.report.plot import (
     named_axis,
 )
 from paratope.pipelines.search.samplers.designs import OneAtATime
-from paratope.pipelines.search.samplers.optuna_export import optuna_study
 from paratope.pipelines.spec.plan import Plan
 from paratope.pipelines.spec.space import Range
 from paratope.records import SearchRecord, Trial
@@ -47,14 +47,14 @@ def search_figures(plan: Plan, search: SearchRecord, trials: list[Trial]) -> Ite
     )
     if len(distinct) >= _FEWEST_FOR_IMPORTANCES and is_varied and plan.study.search.sampler != "one_at_a_time":
         study = optuna_study(plan, search, distinct)
-        sign = 1 if plan.objectives[score] == "minimize" else -1
+        sign = 1 if plan.record.objectives[score] == "minimize" else -1
         with warnings.catch_warnings(action="ignore"):  # of `target`, and of parameters that few trials have
             importances = optuna.importance.get_param_importances(study, target=lambda t: sign * t.values[0])
         if importances:
             caption = "Which parameters set the best trials apart from the rest, by Optuna's estimate."
             yield bars("Parameter importances", importances, "share", caption)
-    front = pareto_front(trials) if len(plan.objectives) > 1 else []
-    for other in list(plan.objectives)[1:]:
+    front = pareto_front(trials) if len(plan.record.objectives) > 1 else []
+    for other in list(plan.record.objectives)[1:]:
         traces = [
             dots(_values(part, other), _values(part, score), name, color, text=[f"trial {n}" for n in _numbers(part)])
             for part, name, color in ((shown, "trial", GREY), (front, "Pareto front", ORANGE))
@@ -66,8 +66,10 @@ def search_figures(plan: Plan, search: SearchRecord, trials: list[Trial]) -> Ite
 def parameter_figures(plan: Plan, search: SearchRecord, trials: list[Trial]) -> Iterator[Figure]:
     """A curve for each number and a box plot for each choice."""
     algorithm, score = plan.algorithms[search.algorithm], plan.record.score_name
-    sweeps = OneAtATime(algorithm, plan.study.search, 1) if plan.study.search.sampler == "one_at_a_time" else None
-    sign = 1 if plan.objectives[score] == "minimize" else -1
+    sweeps = (
+        OneAtATime(algorithm, plan.study.search, search, 1) if plan.study.search.sampler == "one_at_a_time" else None
+    )
+    sign = 1 if plan.record.objectives[score] == "minimize" else -1
     for name in algorithm.space.searched:
         dimension = algorithm.space.dimensions[name]
         own = [t for t in _thinned(trials) if name in t.params and (sweeps is None or sweeps.swept(t.number) == name)]

@@ -11,7 +11,7 @@ from optuna.distributions import CategoricalDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from paratope.datasets.writing import atomically
-from paratope.pipelines.search.samplers.adaptive import distribution, encoded
+from paratope.pipelines.search.samplers.distributions import distribution, encoded, quietly
 from paratope.pipelines.spec.plan import Plan
 from paratope.pipelines.spec.space import Choice
 from paratope.records import SearchRecord, Trial
@@ -20,11 +20,11 @@ from paratope.tracking.store import StudyStore
 _STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
-def write_optuna_database(plan: Plan, store: StudyStore, path: Path) -> None:
+def write_optuna_database(plan: Plan, store: StudyStore, searches: list[SearchRecord], path: Path) -> None:
     """A study for each search, named DATASET/ALGORITHM. It is built in memory, since Optuna commits every trial."""
-    with closing(sqlite3.connect(":memory:")) as memory:
+    with closing(sqlite3.connect(":memory:")) as memory, quietly():
         storage = optuna.storages.RDBStorage("sqlite://", engine_kwargs={"creator": lambda: memory})
-        for search in plan.searches:
+        for search in (search for search in searches if search.algorithm in plan.algorithms):
             optuna_study(plan, search, list(store.trials(search.id)), storage)
         with atomically(path) as draft, closing(sqlite3.connect(draft)) as file:
             memory.backup(file)
@@ -48,7 +48,7 @@ def optuna_study(
         params = {name: labels[name][v] if name in labels else v for name, v in encoded(space, trial.params).items()}
         result = optuna.trial.create_trial(
             state=_STATES[trial.state],
-            values=[trial.metrics[name] for name in plan.objectives] if trial.state == "complete" else None,
+            values=[trial.metrics[name] for name in plan.record.objectives] if trial.state == "complete" else None,
             params=params,
             distributions={name: distributions[name] for name in params},
         )
@@ -56,7 +56,7 @@ def optuna_study(
         return result
 
     name = f"{search.dataset}/{search.algorithm}" + ("" if search.outer_fold is None else f"/outer-{search.outer_fold}")
-    study = optuna.create_study(study_name=name, directions=list(plan.objectives.values()), storage=storage)
-    study.set_metric_names(list(plan.objectives))
+    study = optuna.create_study(study_name=name, directions=list(plan.record.objectives.values()), storage=storage)
+    study.set_metric_names(list(plan.record.objectives))
     study.add_trials(map(frozen, trials))
     return study
