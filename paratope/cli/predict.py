@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from paratope import workspace as places
 from paratope.cli.common import Reading, Workspace, console
+from paratope.cli.imports import quick_imports
 from paratope.errors import InputError, suggestion
 from paratope.read_options import DEFAULT_OPTIONS
 
@@ -46,9 +47,11 @@ def predict(
     algorithm
         Of a study, use this algorithm's model instead of the recommended one.
     """
-    from paratope.pipelines.model.predict import predict_file
+    with quick_imports():
+        from paratope.pipelines.model.predict import predict_file
 
-    labelled = predict_file(_chosen_model(model, dataset, algorithm, workspace), file, out, options, explain)
+        chosen = _chosen_model(model, dataset, algorithm, workspace)
+    labelled = predict_file(chosen, file, out, options, explain)
     for note in labelled.notes[:_MOST_NOTES]:
         console.print(note)
     if more := labelled.notes[_MOST_NOTES:]:

@@ -3,7 +3,7 @@
 from paratope.datasets.dataset import Dataset, load_stored
 from paratope.datasets.formats import read_table
 from paratope.datasets.new_rows import conform, read_for_model
-from paratope.datasets.schema import Schema, schema_of, upgraded_schema
+from paratope.datasets.schema import Schema, schema_of
 from paratope.datasets.store import DatasetStore, default_name
 from paratope.datasets.writing import table_writer, write_table
 
@@ -18,6 +18,5 @@ __all__ = [
     "read_table",
     "schema_of",
     "table_writer",
-    "upgraded_schema",
     "write_table",
 ]

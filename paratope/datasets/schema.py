@@ -47,11 +47,6 @@ def schema_of(
     return cast(Schema, dict(reading, columns=columns))
 
 
-def upgraded_schema(schema: Mapping[str, Any]) -> Schema:
-    """A model folder of version 1 knew only the columns and `missing`, which makes a schema as it is."""
-    return cast(Schema, schema)
-
-
 def names_of(schema: Schema) -> list[str]:
     return [feature["name"] for feature in schema["columns"]]
 
