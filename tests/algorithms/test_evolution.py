@@ -33,7 +33,7 @@ def stream():
 
 def parenthood(selection, draws=2000):
     """How often each rank is a parent, in each of many generations of 30 parents."""
-    selector, source = Selector(Settings(elite_count=0, crossover_fraction=0.5, selection=selection)), stream()
+    selector, source = Selector.of(Settings(elite_count=0, crossover_fraction=0.5, selection=selection)), stream()
     chosen = (np.append(*selector.choose(np.arange(20), source)) for _ in range(draws))
     return np.array([np.bincount(parents, minlength=20) for parents in chosen])
 
@@ -62,7 +62,7 @@ def test_low_variance_selections_keep_their_guarantees():
 
 
 def test_the_better_parent_comes_first():
-    pairs, singles = Selector(Settings()).choose(np.arange(20)[::-1].copy(), stream())
+    pairs, singles = Selector.of(Settings()).choose(np.arange(20)[::-1].copy(), stream())
     assert (pairs[:, 0] >= pairs[:, 1]).all()
     assert (len(pairs), len(singles)) == (14, 4)
 

@@ -3,7 +3,7 @@
 from paratope.algorithms.evolution.engine import advance, conclude, evolve, first_islands, is_finished, migrate
 from paratope.algorithms.evolution.estimator import EvolvingMixin
 from paratope.algorithms.evolution.real import RealEncoding
-from paratope.algorithms.evolution.search import Encoding, Genomes, Island, Outcome, Pace, Problem, Search
+from paratope.algorithms.evolution.search import Encoding, Genomes, Island, LoneIsland, Outcome, Pace, Problem, Search
 from paratope.algorithms.evolution.settings import (
     Crossover,
     Mutation,
@@ -19,6 +19,7 @@ __all__ = [
     "EvolvingMixin",
     "Genomes",
     "Island",
+    "LoneIsland",
     "Mutation",
     "Outcome",
     "Pace",

@@ -6,16 +6,30 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from paratope.algorithms.evolution.search import Champion, Genomes, Island, Outcome, Pace, Search
+from paratope.algorithms.evolution.search import (
+    Brood,
+    Champion,
+    Encoding,
+    Genomes,
+    Island,
+    LoneIsland,
+    Outcome,
+    Pace,
+    Problem,
+    Search,
+)
 from paratope.algorithms.evolution.selection import Selector
-from paratope.algorithms.shared.streams import new_stream
+from paratope.algorithms.shared.streams import Stream, new_stream
 
 # A smaller step would no longer change a float32 gene, and so could never grow again.
 _LEAST_STEP = 4.0**-8
 
 
-def evolve(search: Search) -> Outcome:
+def evolve(search: Search | LoneIsland) -> Outcome:
+    if isinstance(search, LoneIsland):
+        return search.evolve()
     islands = first_islands(search)
     while not is_finished(search, islands):
         islands = migrate(search, [advance(search, island) for island in islands])
@@ -32,8 +46,7 @@ def advance(search: Search, island: Island) -> Island:
     start, is_alone = len(island.history), settings.islands == 1
     stop = settings.generations if is_alone else min(start + settings.migration_interval, settings.generations)
     rng = np.random.default_rng([search.seed, search.number, island.number, start])
-    stream, selector = new_stream(rng), Selector(settings)
-    elite, first_mutant = settings.elite_count, settings.elite_count + selector.n_pairs
+    stream, selector = new_stream(rng), Selector.of(settings)
 
     if start:
         genomes, fitness = island.genomes.copy(), island.fitness.copy()
@@ -47,22 +60,40 @@ def advance(search: Search, island: Island) -> Island:
 
     for generation in range(start + 1, stop + 1):
         pace, best_before = Pace((generation - 1) / settings.generations, step), fitness[order[0]]
-        pairs, singles = selector.choose(order, stream)
-        offspring[:elite], fitness[:elite] = genomes.take(order[:elite], axis=0), fitness[order[:elite]]
-        encoding.cross(genomes, pairs, offspring[elite:first_mutant], stream)
-        encoding.mutate(genomes, singles, offspring[first_mutant:], pace, stream)
-        children = offspring[elite:]
-        problem.improve(children, pace, stream)
-        fitness[elite:] = problem.evaluate(children)
+        order = breed(problem, encoding, selector, Brood(genomes, offspring, fitness), order, pace, stream)
         genomes, offspring = offspring, genomes
 
-        order = fitness.argsort(kind="stable")
         history.append(best := fitness[order[0]])
         step = min(step * 4, 1.0) if best < best_before else max(step / 4, _LEAST_STEP)
         champion = _challenge(champion, genomes[order[0]], best, generation)
         if is_alone and _has_stalled(search, champion, generation):
             break
     return Island(island.number, genomes, fitness, champion, np.append(island.history, history), step)
+
+
+def breed(
+    problem: Problem,
+    encoding: Encoding,
+    selector: Selector,
+    brood: Brood,
+    order: NDArray[np.int64],
+    pace: Pace,
+    stream: Stream,
+) -> NDArray[np.int64]:
+    """One generation, from parents in `order`, the best first. Returns the offspring's order.
+
+    It is also compiled, so it keeps to what numba can do.
+    """
+    genomes, offspring, fitness = brood
+    pairs, singles = selector.choose(order, stream)
+    first_mutant = len(order) - len(singles)
+    elite = first_mutant - len(pairs)
+    offspring[:elite], fitness[:elite] = genomes[order[:elite]], fitness[order[:elite]]
+    encoding.cross(genomes, pairs, offspring[elite:first_mutant], stream)
+    encoding.mutate(genomes, singles, offspring[first_mutant:], pace, stream)
+    problem.improve(offspring[elite:], pace, stream)
+    fitness[elite:] = problem.evaluate(offspring[elite:])
+    return np.argsort(fitness, kind="mergesort")
 
 
 def migrate(search: Search, islands: list[Island]) -> list[Island]:

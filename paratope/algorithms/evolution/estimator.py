@@ -1,11 +1,12 @@
 """How an estimator is fitted by the GA."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Self
 
 from paratope.algorithms.evolution.engine import evolve
-from paratope.algorithms.evolution.search import Outcome, Search
+from paratope.algorithms.evolution.search import LoneIsland, Outcome, Search
 from paratope.algorithms.evolution.settings import PopulationSize, Selection, Settings, StallGenerations
 from paratope.algorithms.shared.parameters import Count, PositiveCount, RandomState, Share, parameters
 
@@ -59,7 +60,7 @@ class EvolvingMixin(ABC):
         return self.finish([evolve(search) for search in self.prepare(X, y)])
 
     @abstractmethod
-    def prepare(self, X: Any, y: Any) -> list[Search]:
+    def prepare(self, X: Any, y: Any) -> Sequence[Search | LoneIsland]:
         """Check the parameters and the data, and pose the searches."""
 
     def finish(self, outcomes: list[Outcome]) -> Self:

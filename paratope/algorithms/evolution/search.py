@@ -75,6 +75,22 @@ class Search:
             )
 
 
+class LoneIsland(ABC):
+    """A run of many small searches that exchanges no migrants, and so is a single task: `evolve(island)`."""
+
+    @abstractmethod
+    def evolve(self) -> "Outcome": ...
+
+
+class Brood(NamedTuple):
+    """Where a generation is bred."""
+
+    parents: Genomes
+    offspring: Genomes
+    fitness: NDArray[np.float64]
+    """The parents' before, and the offspring's after."""
+
+
 class Champion(NamedTuple):
     """The best individual that an island has held, which a population without an elite can lose."""
 

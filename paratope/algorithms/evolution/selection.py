@@ -1,6 +1,6 @@
 """Choosing parents. Fitness is scaled by rank: an individual's expected parenthood is proportional to 1/√rank."""
 
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numba import njit
@@ -14,35 +14,40 @@ _METHODS = get_args(Selection)
 _ROULETTE, _STOCHASTIC_UNIFORM, _REMAINDER, _UNIFORM, _TOURNAMENT = range(len(_METHODS))
 
 
-class Selector:
+class Selector(NamedTuple):
     """Chooses the parents of each generation: two for each crossover child, and one for each mutant."""
 
-    def __init__(self, settings: Settings) -> None:
+    method: int
+    tournament_size: int
+    certain: Vector[np.int64]
+    """The ranks that are parents for sure."""
+    wheel: Vector[np.float64]
+    n_pairs: int
+    n_parents: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Selector":
         children = settings.population_size - settings.elite_count
-        self.n_pairs = int(settings.crossover_fraction * children + 0.5)
-        self._parents = np.empty(children + self.n_pairs, np.int64)
-        self._chosen = self._parents[: 2 * self.n_pairs].reshape(-1, 2), self._parents[2 * self.n_pairs :]
-        self._method, self._tournament_size = _METHODS.index(settings.selection), settings.tournament_size
+        n_pairs = int(settings.crossover_fraction * children + 0.5)
+        method = _METHODS.index(settings.selection)
 
         expected = np.arange(1, settings.population_size + 1) ** -0.5
-        expected *= len(self._parents) / expected.sum()
-        wholes = expected.astype(np.int64) * (self._method == _REMAINDER)
-        self._certain = np.repeat(np.arange(len(wholes)), wholes)
-        self._wheel = np.cumsum(expected - wholes)
+        expected *= (children + n_pairs) / expected.sum()
+        wholes = expected.astype(np.int64) * (method == _REMAINDER)
+        certain = np.repeat(np.arange(len(wholes)), wholes)
+        return cls(method, settings.tournament_size, certain, np.cumsum(expected - wholes), n_pairs, children + n_pairs)
 
     def choose(self, order: NDArray[np.int64], stream: Stream) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Pairs, each with its better parent first, and single parents, from `order`, which lists the best first.
-
-        They are valid until the next call.
-        """
-        _choose(
-            order, self._method, self._tournament_size, self._certain, self._wheel, self.n_pairs, self._parents, stream
+        """Pairs, each with its better parent first, and single parents, from `order`, which lists the best first."""
+        parents = np.empty(self.n_parents, np.int64)
+        choose_parents(
+            order, self.method, self.tournament_size, self.certain, self.wheel, self.n_pairs, parents, stream
         )
-        return self._chosen
+        return parents[: 2 * self.n_pairs].reshape(self.n_pairs, 2), parents[2 * self.n_pairs :]
 
 
 @kernel()
-def _choose(
+def choose_parents(
     order: Vector[np.int64],
     method: int,
     tournament_size: int,

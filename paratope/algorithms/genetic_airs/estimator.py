@@ -32,11 +32,11 @@ from paratope.algorithms.genetic_airs.discriminative import (
     one_thread,
     softmax,
 )
-from paratope.algorithms.genetic_airs.folds import Relations
 from paratope.algorithms.genetic_airs.frame import Frame
 from paratope.algorithms.genetic_airs.repertoire import Reaction, Repertoire
 from paratope.algorithms.genetic_airs.seeding import Init, Seeding
 from paratope.algorithms.shared.detectors import DetectorClassifier
+from paratope.algorithms.shared.folds import Relations
 from paratope.algorithms.shared.neighbours import Weights, nearest
 from paratope.algorithms.shared.parameters import (
     Amount,

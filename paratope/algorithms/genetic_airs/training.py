@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paratope.algorithms.genetic_airs.folds import Relations
+from paratope.algorithms.shared.folds import Relations
 from paratope.errors import InputError
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paratope.algorithms.genetic_airs.discriminative import BATCH, Design, Discrimination, softmax
-from paratope.algorithms.genetic_airs.folds import Relations
 from paratope.algorithms.shared.detectors import class_quotas
+from paratope.algorithms.shared.folds import Relations
 
 MOST_DETECTORS = 1024
 MOST_SHARE = 0.15

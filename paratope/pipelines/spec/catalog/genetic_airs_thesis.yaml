@@ -1,6 +1,7 @@
 summary: Genetic AIRS as the 2013 thesis has it
 class: paratope.algorithms.GeneticAIRS.thesis
 task: classification
+own_decision: true
 prediction_only: [k, weights]
 space:
   population_size: {low: 20, high: 200, step: 10}
