@@ -4,9 +4,9 @@ import json
 from itertools import zip_longest
 
 from paratope.records import StudyRecord
-from paratope.tracking.names import DESCRIPTION, ROLE, as_code, as_key, as_text
+from paratope.tracking.names import DESCRIPTION, ROLE, as_code, as_key
 
-_MOST_PARAM_CHARACTERS = 4000  # a tag has room for 5,000
+_LONGEST_TAG = 5000
 
 
 def board_link(server: str, experiment: str, view: str) -> str:
@@ -15,41 +15,45 @@ def board_link(server: str, experiment: str, view: str) -> str:
 
 
 def board_tags(study: StudyRecord) -> dict[str, str]:
-    """MLflow does not document this format, so a test opens it in a browser."""
     caveats = [f"{as_code(name)}: {as_code(data.caveat)}" for name, data in study.datasets.items() if data.caveat]
-    labels = ["dataset", "algorithm", *(["caveat"] if caveats else [])]
-
-    def view(name: str, role: str, metrics: list[str], tags: list[str]) -> str:
-        scores = [f"metrics.`{as_key(metric)}`" for metric in metrics]
-        state = {
-            "selectedColumns": scores + [f"tags.`{tag}`" for tag in tags] + _param_columns(study),
-            "searchFilter": f"tags.`{ROLE}` = '{role}'",
-            "orderByKey": scores[0],
-            "orderByAsc": study.objectives[study.score_name] == "minimize",
-        }
-        return json.dumps({"name": name, "createdAt": 0, "state": json.dumps(state)})
-
-    trial_scores = ["search_score", *list(study.objectives)[1:]]
-    winner_scores = ["test_score", "test_score_low", "test_score_high", "search_score"]
+    labels = ["caveat", "dataset"] if caveats else ["dataset"]
+    trials = _columns("tags", labels) + _columns("metrics", ["search_score", *list(study.objectives)[1:]])
+    winners = _columns("tags", [*labels, "recommended", "problem"])
+    winners += _columns("metrics", ["test_score", "test_score_low", "test_score_high", "search_score"])
     tags = {
-        "mlflow.sharedViewState.trials": view("Trials by search score", "trial", trial_scores, labels),
-        "mlflow.sharedViewState.winners": view(
-            "Winners by test score", "search", winner_scores, [*labels, "recommended", "problem"]
-        ),
+        "mlflow.sharedViewState.trials": _view(study, "Trials by search score", "trial", trials, "search_score"),
+        "mlflow.sharedViewState.winners": _view(study, "Winners by test score", "search", winners, "test_score"),
     }
     if caveats:
-        tags[DESCRIPTION] = as_text("**Do not quote the scores of** " + "; ".join(caveats))[:4900]
+        tags[DESCRIPTION] = f"**Do not quote the scores of** {'; '.join(caveats)}"[:_LONGEST_TAG]
     return tags
 
 
-def _param_columns(study: StudyRecord) -> list[str]:
-    """The searched parameters, from each algorithm in turn, so that every one has columns if there are too many."""
-    searched = [
+def _view(study: StudyRecord, name: str, role: str, first_columns: list[str], score: str) -> str:
+    """MLflow does not document this format, so a test opens it in a browser."""
+    params = _columns("params", _searched(study))
+    while True:
+        state = {
+            "selectedColumns": first_columns + params,
+            "columnOrder": first_columns,
+            "searchFilter": f"tags.`{ROLE}` = '{role}'",
+            "orderByKey": f"metrics.`{score}`",
+            "orderByAsc": study.objectives[study.score_name] == "minimize",
+        }
+        view = json.dumps({"name": name, "createdAt": 0, "state": json.dumps(state)})
+        if len(view) <= _LONGEST_TAG:
+            return view
+        params.pop()
+
+
+def _columns(kind: str, names: list[str]) -> list[str]:
+    return [f"{kind}.`{as_key(name)}`" for name in names]
+
+
+def _searched(study: StudyRecord) -> list[str]:
+    """A parameter from each algorithm in turn, so that every one has columns even if some do not fit."""
+    by_algorithm = [
         [name for name, space in section.items() if isinstance(space, list | dict)]
         for section in study.spec["algorithms"].values()
     ]
-    in_turn = dict.fromkeys(name for names in zip_longest(*searched) for name in names if name is not None)
-    columns = [f"params.`{as_key(name)}`" for name in in_turn]
-    while len(json.dumps(json.dumps(columns))) > _MOST_PARAM_CHARACTERS:
-        columns.pop()
-    return columns
+    return list(dict.fromkeys(name for names in zip_longest(*by_algorithm) for name in names if name is not None))

@@ -25,8 +25,10 @@ def create(mlflow: Connection, experiment: str, contents: Contents) -> Run:
 
 def fill(mlflow: Connection, info: RunInfo, contents: Contents, model_id: str | None = None) -> None:
     """The run is ended last, so one that has ended is whole."""
+    data = contents.dataset.dataset
+    of_model = {"model_id": model_id, "dataset_name": data.name, "dataset_digest": data.digest} if model_id else {}
     # With a timestamp of their own, metrics that are sent twice are merged.
-    metrics = [Metric(key, value, contents.ended, step, model_id=model_id) for key, step, value in contents.metrics]
+    metrics = [Metric(key, value, contents.ended, step, **of_model) for key, step, value in contents.metrics]
     params = [Param(key, value) for key, value in contents.params.items()]
     mlflow.log_batch(info.run_id, metrics, params, synchronous=True)
     mlflow.log_inputs(info.run_id, [contents.dataset])
