@@ -1,13 +1,16 @@
-"""One 50-trial study of the thesis's Genetic AIRS on pima, 10-fold, from the process's start until MLflow is complete.
+"""One study of the thesis's Genetic AIRS on pima, 10-fold, from the process's start until MLflow is complete.
 
-The peer is Ray Tune with OptunaSearch and its MLflow callback around a pymoo GA, and is given the configurations that
-Paratope tried. The space is the catalog's, with the operators fixed at those that the pymoo GA has.
+The peer is Ray Tune with OptunaSearch and its MLflow callback around the batched NumPy GA, the fastest that we have.
+It has the same cores, and is given the configurations that Paratope tried; no trial is pruned. The space is the
+catalog's, with the operators fixed at those that the NumPy GA has. `--trials 50` takes some minutes.
 """
 
 import json
 import tempfile
 from functools import partial
 from pathlib import Path
+
+from joblib import cpu_count
 
 from benchmarks.harness import arrays, folds_of, parser, show
 from benchmarks.trial_rate import wall_seconds
@@ -17,7 +20,7 @@ SEARCHED = ["population_size", "elite_count", "k", "emax", "crossover_fraction"]
 
 
 def peer(data, folder):
-    from benchmarks.peer_gas import pymoo_detectors, thesis_model
+    from benchmarks.peer_gas import numpy_detectors, thesis_model
     from benchmarks.peer_scripts import tune_script
 
     def space(tune):
@@ -29,10 +32,10 @@ def peer(data, folder):
         }
 
     def make_fit(params):
-        return partial(thesis_model, pymoo_detectors, **params)
+        return partial(thesis_model, numpy_detectors, **params)
 
     points = json.loads((folder / "points.json").read_text())
-    found = tune_script(folder, len(points), space, make_fit, folds_of(*arrays(data, "pima")), points)
+    found = tune_script(folder, len(points), space, make_fit, folds_of(*arrays(data, "pima")), cpu_count(), points)
     (folder / "scores.json").write_text(json.dumps([metrics["accuracy"] for metrics in found]))
 
 
@@ -40,13 +43,15 @@ def main():
     import paratope
 
     arguments = parser(__doc__)
-    arguments.add_argument("--trials", type=int, default=50)
+    arguments.add_argument("--trials", type=int, default=10)
     options = arguments.parse_args()
     data = options.data.resolve()
     study = {"name": "headline", "datasets": [str(data / "pima.csv")], "algorithms": {"genetic_airs_thesis": FIXED}}
+    study |= {"search": {"trials": options.trials, "pruner": "none"}, "validation": {"folds": 10}}
+    study |= {"test": "none", "ensemble": False}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "study.yaml").write_text(json.dumps(study | {"search": {"trials": options.trials}, "test": "none"}))
+        (folder / "study.yaml").write_text(json.dumps(study))
         ours = wall_seconds("-m", "paratope", "run", folder / "study.yaml", "--workspace", folder / "ours")
         trials = paratope.StudyResult("headline", folder / "ours").trials
         points = trials[[f"params.{name}" for name in SEARCHED]].set_axis(SEARCHED, axis=1).to_dict("records")
@@ -57,7 +62,7 @@ def main():
         {"route": route, "seconds": seconds, "×": seconds / ours, "best": max(found), "mean": sum(found) / len(found)}
         for route, seconds, found in (
             ("Paratope", ours, list(trials["metrics.accuracy"])),
-            ("Ray Tune", theirs, scores),
+            ("Ray Tune + NumPy GA", theirs, scores),
         )
     ]
     show(f"{options.trials} trials on pima", rows)

@@ -1,9 +1,11 @@
 """The mirror's cost: a stored study sent whole to a new SQLite MLflow. `--trials 10000` takes some minutes.
 
-Each made-up trial has 3 parameters, 16 mean metrics, 6 metrics for each of 10 folds, and 4 files. CPU time and peak
+Each made-up trial has 3 parameters, 16 mean metrics, 6 metrics for each of 10 folds, and 6 files. CPU time and peak
 memory are those of the mirror's process. A study of one trial gives the start-up, which is subtracted for the time per
-trial. The peer logs the same contents, already prepared, with `mlflow.start_run` and its usual `log_…` calls.
-Afterwards the runs and their files are counted.
+trial. The peer logs the same contents, already prepared, with `mlflow.start_run` and its usual `log_…` calls, but no
+data set. Afterwards the runs and their files are counted.
+
+With `--server URI` it gives instead the rate at which that MLflow server is filled. The experiment is then deleted.
 """
 
 import os
@@ -16,9 +18,8 @@ from operator import itemgetter
 from pathlib import Path
 
 from benchmarks.harness import parser, show
-from paratope.tracking.contents import of_trial
 from paratope.tracking.destination import PRIVATE_ENVIRONMENT, Destination
-from paratope.tracking.mirror import sync
+from paratope.tracking.mirror import delete_experiment, sync
 from paratope.tracking.store import StudyStore
 from paratope.tracking.store_writer import write_study
 from paratope.workspace import Workspace
@@ -46,17 +47,19 @@ def count_whole_runs(workspace):
     from paratope.tracking.connection import Connection
 
     mlflow = Connection(Destination.sqlite(workspace.root / "mlflow.db"))
-    pages = mlflow.runs(mlflow.get_experiment_by_name("bench").experiment_id, "tags.`paratope.role` = 'trial'")
-    runs = ((run.info.status, Path(run.info.artifact_uri.removeprefix("file://"))) for page in pages for run in page)
-    return sum(status == "FINISHED" and len(list(folder.rglob("*.*"))) == 4 for status, folder in runs)
+    found = mlflow.runs(mlflow.get_experiment_by_name("bench").experiment_id, "tags.`paratope.role` = 'trial'")
+    runs = ((run.info.status, Path(run.info.artifact_uri.removeprefix("file://"))) for run in found)
+    return sum(status == "FINISHED" and len(list(folder.rglob("*.*"))) == 6 for status, folder in runs)
 
 
 def peer_seconds_per_trial(workspace):
     import mlflow
 
+    from paratope.tracking.contents import of_trial
+
     with StudyStore(workspace.study("bench")) as store:
         trial = store.trial(0, 0)
-        run = of_trial(store.study(), store.searches()[0], trial, store.evidence(trial), "")
+        run = of_trial(store.study(), store.searches()[0], trial, store.evidence(trial))
     steps = groupby(sorted(run.metrics, key=itemgetter(1)), key=itemgetter(1))
     metrics = {step: {key: value for key, _, value in points} for step, points in steps}
     mlflow.set_tracking_uri(Destination.sqlite(workspace.root / "mlflow.db").uri)
@@ -72,12 +75,28 @@ def peer_seconds_per_trial(workspace):
     return (time.process_time() - began) / PEER_TRIALS
 
 
+def server_seconds(workspace, trials, server):
+    with write_study(workspace.study("bench")) as store:
+        MadeUpStudy(store).add(trials)
+    began = time.perf_counter()
+    assert sync(workspace, "bench", server).complete
+    seconds = time.perf_counter() - began
+    delete_experiment(workspace, "bench", server)
+    return seconds
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--trials", type=int, default=1000)
-    trials = max(2, arguments.parse_args().trials)
+    arguments.add_argument("--server", metavar="URI")
+    options = arguments.parse_args()
+    trials = max(2, options.trials)
     with tempfile.TemporaryDirectory() as folder:
         small, large = Workspace(Path(folder, "small")), Workspace(Path(folder, "large"))
+        if options.server:
+            seconds = server_seconds(large, trials, options.server) - server_seconds(small, 1, options.server)
+            show("A study sent to a server", [{"trials": trials, "trials/s": (trials - 1) / seconds}])
+            return
         rows = [mirror(small, 1), mirror(large, trials)]
         show("A study sent to a new database", rows)
         os.environ.update(PRIVATE_ENVIRONMENT)

@@ -1,6 +1,7 @@
 """The scripts that a researcher would write instead of a study. Each logs to MLflow what Paratope's trials have."""
 
 import json
+import multiprocessing
 import os
 import time
 from pathlib import Path
@@ -8,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paratope.pipelines.tasks import Classification, metrics
+from paratope.pipelines.tasks import counts as confusion
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+SCORES = (confusion.accuracy, confusion.balanced_accuracy, confusion.macro_f1, confusion.kappa, confusion.mcc)
 
 
 def cross_validate(fit, folds):
@@ -20,37 +22,37 @@ def cross_validate(fit, folds):
         start = time.perf_counter()
         models.append(fit(X, y))
         seconds = time.perf_counter() - start
-        counts = metrics.count_pairs(y_scored, models[-1].predict(X_scored), (y.max() + 1,) * 2)
-        scores.append(
-            {name: float(score(counts)) for name, score in Classification.scores.items()} | {"fit_time": seconds}
-        )
+        counts = confusion.count_pairs(y_scored, models[-1].predict(X_scored), (y.max() + 1,) * 2)
+        scores.append({score.__name__: float(score(counts)) for score in SCORES} | {"fit_time": seconds})
         total = total + counts
     return scores, total, models[0]
 
 
 def means(scores, counts):
     found = {name: float(np.mean([fold[name] for fold in scores])) for name in scores[0]}
-    for name, values in (("precision", metrics.precisions(counts)), ("recall", metrics.recalls(counts))):
+    for name, values in (("precision", confusion.precisions(counts)), ("recall", confusion.recalls(counts))):
         found |= {f"{name}.{label}": float(value) for label, value in enumerate(values)}
     return found
 
 
-def write_artifacts(folder, params, counts, model):
+def write_artifacts(folder, params, scores, counts, model):
+    pd.DataFrame(scores).to_csv(folder / "folds.csv")
     pd.DataFrame(counts).to_csv(folder / "confusion_matrix.csv")
     (folder / "model.json").write_text(json.dumps(params))
     if hasattr(model, "detectors_"):
         np.save(folder / "detectors.npy", model.detectors_)
 
 
-def optuna_script(folder, trials, suggest, make_fit, folds):
+def optuna_script(folder, trials, suggest, make_fit, folds, processes):
+    """Optuna's own way to use several cores: processes that share a study."""
     import mlflow
     import optuna
     from mlflow.entities import Metric
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    mlflow.set_tracking_uri(f"sqlite:///{folder}/mlflow.db")
-    mlflow.set_experiment(experiment_id=mlflow.create_experiment("peer", str(folder / "artifacts")))
-    (scratch := folder / "trial").mkdir()
+    mlflow_uri, storage = f"sqlite:///{folder}/mlflow.db", f"sqlite:///{folder}/optuna.db"
+    experiment = mlflow.MlflowClient(mlflow_uri).create_experiment("peer", str(folder / "artifacts"))
+    optuna.create_study(storage=storage, study_name="peer", direction="maximize")
 
     def objective(trial):
         params = suggest(trial)
@@ -58,28 +60,39 @@ def optuna_script(folder, trials, suggest, make_fit, folds):
         with mlflow.start_run() as run:
             mlflow.log_params(params)
             mlflow.log_metrics(found := means(scores, counts))
-            steps = [Metric(f"fold.{k}", v, 0, step) for step, fold in enumerate(scores) for k, v in fold.items()]
+            steps = [Metric("fold.accuracy", fold["accuracy"], 0, step) for step, fold in enumerate(scores)]
             mlflow.MlflowClient().log_batch(run.info.run_id, steps)
-            write_artifacts(scratch, params, counts, model)
+            scratch = folder / f"trial{os.getpid()}"
+            scratch.mkdir(exist_ok=True)
+            write_artifacts(scratch, params, scores, counts, model)
             mlflow.log_artifacts(scratch)
         return found["accuracy"]
 
-    study = optuna.create_study(storage=f"sqlite:///{folder}/optuna.db", direction="maximize")
-    study.optimize(objective, n_trials=trials)
+    def work():
+        mlflow.set_tracking_uri(f"{mlflow_uri}?timeout=60")  # another URI, so that no connection crosses the fork
+        mlflow.set_experiment(experiment_id=experiment)
+        optuna.load_study(study_name="peer", storage=storage).optimize(objective, n_trials=trials // processes)
+
+    workers = [multiprocessing.get_context("fork").Process(target=work) for _ in range(processes)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+        assert worker.exitcode == 0
 
 
-def tune_script(folder, trials, space, make_fit, folds, points=None):
+def tune_script(folder, trials, space, make_fit, folds, cores, points=None):
     """Ray Tune with OptunaSearch, its MLflow callback and reused actors. Returns each trial's metrics."""
-    from paratope.pipelines.execution.connection import reach_ray
+    from paratope.pipelines.execution.embedded import EmbeddedRay
 
-    with reach_ray("local", None) as connect:
+    with EmbeddedRay(cores) as ray:
         import mlflow
         import optuna
         from ray import tune
         from ray.air.integrations.mlflow import MLflowLoggerCallback
         from ray.tune.search.optuna import OptunaSearch
 
-        connect([])
+        ray.join()
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         uri = f"sqlite:///{folder}/mlflow.db"
         mlflow.MlflowClient(uri).create_experiment("peer", str(folder / "artifacts"))
@@ -89,7 +102,7 @@ def tune_script(folder, trials, space, make_fit, folds, points=None):
             scores, counts, model = cross_validate(make_fit(params), folds)
             # Reused actors lose what is written to the trial's own folder, so the callback below sends these.
             (own := Path(folder, "files", tune.get_context().get_trial_id())).mkdir()
-            write_artifacts(own, params, counts, model)
+            write_artifacts(own, params, scores, counts, model)
             tune.report(means(scores, counts))
 
         class Callback(MLflowLoggerCallback):
@@ -102,7 +115,7 @@ def tune_script(folder, trials, space, make_fit, folds, points=None):
             trainable,
             param_space=space(tune),
             tune_config=tune.TuneConfig(
-                search_alg=search, num_samples=trials, reuse_actors=True, max_concurrent_trials=os.cpu_count()
+                search_alg=search, num_samples=trials, reuse_actors=True, max_concurrent_trials=cores
             ),
             run_config=tune.RunConfig(
                 storage_path=str(folder / "tune"), callbacks=[Callback(uri, experiment_name="peer")], verbose=0

@@ -1,10 +1,12 @@
 """Steady trials per second with everything logged to MLflow on SQLite: TPE over a scaled SVC, 10-fold, on wine.
 
-Each route runs a short and a long study, each in a new process and until MLflow is complete; the rate is the extra
-trials over the extra wall time, so start-up counts for nobody. The peers scale each fold once and use Paratope's fast
-metrics, as Paratope does. They log no SVG, and Ray Tune no per-fold metrics. Also times `paratope --help`.
+All routes are held to the same cores, one and then two. Each runs a short and a long study, in a new process and until
+MLflow is complete; the rate is the extra trials over the extra wall time, so start-up counts for nobody. No trial is
+pruned. The peers scale each fold once and use Paratope's fast metrics. They compute no probabilities, and log no SVG
+and no data set; Ray Tune logs no metric by fold. Also times `paratope --help`.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.harness import parser, show
 
-SHORT, LONG = 20, 320
+SHORT = 20
 
 
 def wine_folds():
@@ -32,14 +34,15 @@ def svc(params):
     return lambda X, y: SVC(**params).fit(X, y)
 
 
-def paratope_route(folder, trials):
+def paratope_route(folder, trials, cores):
     import paratope
 
-    study = {"name": "rate", "datasets": ["wine"], "algorithms": ["svc"], "search": {"trials": trials}, "test": "none"}
-    paratope.run(study, workspace=folder, quiet=True)
+    study = {"name": "rate", "datasets": ["wine"], "algorithms": ["svc"], "test": "none", "ensemble": False}
+    study |= {"search": {"trials": trials, "pruner": "none"}, "validation": {"folds": 10}}
+    paratope.run(study, workspace=folder, cpus=cores, quiet=True)
 
 
-def optuna_route(folder, trials):
+def optuna_route(folder, trials, cores):
     from benchmarks.peer_scripts import optuna_script
 
     def suggest(trial):
@@ -48,19 +51,24 @@ def optuna_route(folder, trials):
             "gamma": trial.suggest_float("gamma", 1e-4, 1, log=True),
         }
 
-    optuna_script(folder, trials, suggest, svc, wine_folds())
+    optuna_script(folder, trials, suggest, svc, wine_folds(), cores)
 
 
-def tune_route(folder, trials):
+def tune_route(folder, trials, cores):
     from benchmarks.peer_scripts import tune_script
 
     def space(tune):
         return {"C": tune.loguniform(0.01, 1000), "gamma": tune.loguniform(1e-4, 1)}
 
-    tune_script(folder, trials, space, svc, wine_folds())
+    tune_script(folder, trials, space, svc, wine_folds(), cores)
 
 
-ROUTES = {"Paratope": "paratope_route", "study.optimize + mlflow.start_run": "optuna_route", "Ray Tune": "tune_route"}
+# Each route's function, and the trials of its long study.
+ROUTES = {
+    "Paratope": ("paratope_route", 520),
+    "study.optimize + mlflow.start_run": ("optuna_route", 220),
+    "Ray Tune": ("tune_route", 120),
+}
 
 
 def wall_seconds(*arguments):
@@ -70,25 +78,24 @@ def wall_seconds(*arguments):
     return time.perf_counter() - start
 
 
-def study_seconds(route, trials):
-    with tempfile.TemporaryDirectory() as folder:
-        return wall_seconds("-c", f"from benchmarks.trial_rate import *; {route}(Path({folder!r}), {trials})")
+def rate(route, long, cores):
+    seconds = {}
+    for trials in (SHORT, long):
+        with tempfile.TemporaryDirectory() as folder:
+            call = f"{route}(Path({folder!r}), {trials}, {cores})"
+            seconds[trials] = wall_seconds("-c", f"from benchmarks.trial_rate import *; {call}")
+    return (long - SHORT) / (seconds[long] - seconds[SHORT])
 
 
 def main():
-    parser(__doc__).parse_args()
-    times = {name: [study_seconds(route, trials) for trials in (SHORT, LONG)] for name, route in ROUTES.items()}
-    rates = {name: (LONG - SHORT) / (long - short) for name, (short, long) in times.items()}
-    rows = [
-        {
-            "route": name,
-            f"{LONG} trials, s": times[name][1],
-            "trials/s": rate,
-            "Paratope is ×": rates["Paratope"] / rate,
-        }
-        for name, rate in rates.items()
-    ]
-    show("Steady trial rate", rows)
+    arguments = parser(__doc__)
+    arguments.add_argument("--cores", type=int, nargs="+", default=[1, 2])
+    available = sorted(os.sched_getaffinity(0))
+    for cores in arguments.parse_args().cores:
+        os.sched_setaffinity(0, available[:cores])  # which every process below inherits
+        rates = {name: rate(*route, cores) for name, route in ROUTES.items() if cores > 1 or name != "Ray Tune"}
+        rows = [{"route": name, "trials/s": it, "Paratope is ×": rates["Paratope"] / it} for name, it in rates.items()]
+        show(f"Steady trial rate on {cores} core{'s' * (cores > 1)}", rows)
     help_seconds = min(wall_seconds(Path(sys.executable).with_name("paratope"), "--help") for _ in range(5))
     show("Start-up", [{"command": "paratope --help", "seconds": help_seconds}])
 

@@ -31,11 +31,13 @@ def board_tags(study: StudyRecord) -> dict[str, str]:
 
 def _view(study: StudyRecord, name: str, role: str, first_columns: list[str], score: str) -> str:
     """MLflow does not document this format, so a test opens it in a browser."""
+    (brief,) = _columns("tags", ["parameters"])
     params = _columns("params", _searched(study))
     while True:
         state = {
-            "selectedColumns": first_columns + params,
-            "columnOrder": first_columns,
+            "selectedColumns": [*first_columns, brief, *params],
+            "columnOrder": [*first_columns, brief],
+            "columnWidths": {brief: 420},
             "searchFilter": f"tags.`{ROLE}` = '{role}'",
             "orderByKey": f"metrics.`{score}`",
             "orderByAsc": study.objectives[study.score_name] == "minimize",

@@ -41,7 +41,7 @@ def of_trial(study: StudyRecord, search: SearchRecord, trial: Trial, evidence: E
         ended=milliseconds(trial.finished),
         status=_STATUS[trial.state],
         dataset=dataset_of(study, search),
-        tags=tags_of(search) | {TRIAL: str(trial.number)},
+        tags=tags_of(search) | {TRIAL: str(trial.number), "parameters": in_brief(trial.params)},
         params=params_of(trial.params),
         # A pruned trial's means cover only some folds, and must not rank among the others.
         metrics=points(trial.metrics, "" if is_complete else "partial."),
@@ -83,6 +83,12 @@ def dataset_of(study: StudyRecord, search: SearchRecord) -> DatasetInput:
 
 def params_of(params: Params) -> dict[str, str]:
     return {key: as_text(params[name]) for name, key in as_keys(params).items()}
+
+
+def in_brief(params: Params) -> str:
+    """One column of a leaderboard for all algorithms, whose own columns are blank in each other's rows."""
+    values = {name: f"{value:.3g}" if isinstance(value, float) else value for name, value in params.items()}
+    return as_text(", ".join(f"{name}={value}" for name, value in values.items()))
 
 
 def points(metrics: Metrics, prefix: str) -> list[Point]:

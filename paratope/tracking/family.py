@@ -81,7 +81,8 @@ def update_family(
             runs.discard(mlflow, other)
     with time_for(runs.size(contents)):
         model_id = models.log_winner(mlflow, parent.info, contents)
-        runs.fill(mlflow, parent.info, contents, model_id)
+        # The Models tab has no room for a caveat, so it is not given the scores that have one.
+        runs.fill(mlflow, parent.info, contents, None if caveat else model_id)
     runs.retag(mlflow, parent, contents.tags | {RUN_NAME: contents.name, _FAMILY: digest(family), _STAMP: stamp})
     return family
 

@@ -24,7 +24,7 @@ def log_winner(mlflow: Connection, parent: RunInfo, contents: Contents) -> str |
         for name, content in contents.files.items()
         if name.startswith(MODEL_FOLDER)
     }
-    checksum = sha256(b"".join(files.values())).hexdigest()[:16]
+    checksum = sha256(b"".join(content for name, content in files.items() if name.startswith("data/"))).hexdigest()[:16]
     tags = {key: contents.tags[key] or "" for key in (SEARCH, "dataset", "algorithm", "caveat")}
     tags |= {_FILES: checksum, "recommended": contents.tags["recommended"] or "false", _SUPERSEDED: "false"}
 

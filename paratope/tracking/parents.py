@@ -4,7 +4,16 @@ import math
 import time
 
 from paratope.records import ENSEMBLE, Standing, StudyRecord, Trial, Winner
-from paratope.tracking.contents import Contents, dataset_of, files_of, milliseconds, params_of, points, tags_of
+from paratope.tracking.contents import (
+    Contents,
+    dataset_of,
+    files_of,
+    in_brief,
+    milliseconds,
+    params_of,
+    points,
+    tags_of,
+)
 from paratope.tracking.ledger import REPORT_FILE
 from paratope.tracking.model_folder import model_folder_files
 from paratope.tracking.names import DESCRIPTION, ROLE, as_code, as_text
@@ -32,6 +41,7 @@ def of_search(store: StudyStore, study: StudyRecord, standing: Standing, front: 
         DESCRIPTION: as_text(summary(study, standing)),
         "caveat": study.datasets[search.dataset].caveat,
         "recommended": "true" if winner and winner.recommended and not search.retired else None,
+        "parameters": in_brief(winner.params) if winner else None,
         "problem": as_text(winner.problem) if winner and winner.problem else None,
     }
     if (report := store.folder / REPORT_FILE).exists():
@@ -65,7 +75,7 @@ def summary(study: StudyRecord, standing: Standing) -> str:
         lines += _about(winner, study.score_name)
     elif _status(standing) == "FAILED":
         lines.append("- No trial is complete. Each trial's run gives its reason.")
-    else:
+    elif not search.retired:
         lines.append("- The search has not ended. Any scores here are from before it was extended.")
     if others := [f"{count:,} {state}" for state, count in standing.counts.items() if state != "complete"]:
         lines.append(f"- Trials not complete: {', '.join(others)}.")
