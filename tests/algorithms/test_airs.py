@@ -104,3 +104,16 @@ def test_clonal_selection_moves_a_memory_cell_to_its_antigen_and_only_ever_neare
     assert np.linalg.norm(end - other) < np.linalg.norm(start - other)
     drawn = Clonalg(memory=2, attraction=1, mutation_scale=0, generations=1, random_state=0).fit(X, y).detectors_
     np.testing.assert_allclose(drawn, [other, X[2]], atol=1e-6)
+
+
+def test_an_explanation_lists_the_voting_cells_under_the_callers_index():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    model, rows = AIRS(random_state=0).fit(X, y), X.iloc[[5, 170]].set_axis(["Barolo", "Barbera"])
+    explained = model.explain(rows)
+    assert explained.index.get_level_values("row").tolist() == ["Barolo"] * 3 + ["Barbera"] * 3
+    for name, shares in zip(rows.index, model.predict_proba(rows), strict=True):
+        cells = explained.loc[name]
+        np.testing.assert_allclose(np.bincount(cells["label"], minlength=3) / 3, shares)
+        scaled_gaps = (cells[X.columns] - rows.loc[name]) / (X.max() - X.min())
+        np.testing.assert_allclose(np.linalg.norm(scaled_gaps, axis=1), cells["distance"])
+    assert model.explain(rows.to_numpy(), n=1).index.get_level_values("row").tolist() == [0, 1]

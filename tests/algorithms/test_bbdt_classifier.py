@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from paratope.algorithms import BBDT
+from paratope.algorithms.bbdt.voting import Voters
 from paratope.cli import main
 from tests.pipelines.support import refused
 
@@ -31,6 +32,40 @@ def test_each_test_splits_its_vote_among_the_nearest_rows():
     np.testing.assert_allclose(model.predict_proba(X[60:]), expected, atol=1e-6)
     explained = model.explain(X[60:]).pivot_table("vote", "row", "label", "sum", fill_value=0)
     np.testing.assert_allclose(explained / 5, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("missing", ["ignore", "value"])
+@pytest.mark.parametrize(("n_voters", "levels"), [(1, 100), (700, 3), (1100, 10_000)])
+def test_the_nearest_voters_are_those_of_a_naive_search(n_voters, levels, missing):
+    rng = np.random.default_rng(0)
+    values = rng.integers(levels, size=(n_voters + 20, 12)) * 2 / levels
+    values[rng.random(values.shape) < 0.1] = np.nan
+    rows, remembered, labels = values[:20], values[20:], rng.integers(3, size=n_voters)
+    rows[0] = 1e9
+    tests = rng.random((30, 12)) < np.linspace(0, 1, 30)[:, None]
+    gaps = np.minimum(abs(rows[:, None] - remembered), 1)
+    unknown = 0.5 if missing == "ignore" else np.isnan(rows[:, None]) != np.isnan(remembered)
+    distances = np.where(np.isnan(gaps), unknown, gaps) @ tests.T
+    is_nearest = distances <= distances.min(axis=1, keepdims=True) + 1e-5
+    counts = np.einsum("rvt,vc->rtc", is_nearest, np.eye(3)[labels])
+    (votes,) = Voters.of(remembered, labels, np.ones(12), missing).votes(rows, tests, 3)
+    np.testing.assert_allclose(votes.shares, counts / counts.sum(axis=2, keepdims=True), atol=1e-6)
+
+
+def test_an_explanation_shows_the_remembered_case_in_the_callers_terms():
+    X = pd.DataFrame({"vote": [1000, 2000, 1000, 2000], "rash": ["red", "red", "none", "none"], "unused": 1})
+    model = BBDT().fit(X, ["ill", "well", "well", "well"])
+    explained = model.explain(pd.DataFrame({"rash": ["red"], "vote": [1100], "unused": 7}, index=["Ann"]))
+    why = {"row": 0, "test": 0, "features": "vote, rash", "label": "ill", "vote": 1, "vote_": 1000, "rash": "red"}
+    assert explained.to_dict("index") == {"Ann": why}
+
+
+def test_only_the_categories_that_the_vote_needs_are_kept(cases):
+    X, y = cases[0].assign(name=[f"patient {i}" for i in range(80)]), cases[1]
+    model = BBDT(n_tests=1, cost={"scan": 0}, priorities=(0, 0, 0, 1, 0), max_voters=30, random_state=0).fit(X, y)
+    assert [sorted(kept) for kept in model.columns_.categories] == [[], [], [], ["clear", "dark"], []]
+    assert 30 <= model.training_rows_kept() <= 33
+    assert model.score(X, y) == 1
 
 
 def test_costs_by_name_steer_the_choice(cases):

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.model_selection import cross_val_score
@@ -54,7 +55,12 @@ def awkward():
     return X.mask(rng.random(X.shape) < 0.05), y
 
 
-@parametrize_with_checks([*DEFAULTS, *VARIANTS])
+def expected_failures(estimator):
+    reason = "A random search differs between a weight of 2 and two rows."
+    return {"check_sample_weight_equivalence_on_dense_data": reason} if isinstance(estimator, GeneticAIRS) else {}
+
+
+@parametrize_with_checks([*DEFAULTS, *VARIANTS], expected_failed_checks=expected_failures)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -97,6 +103,14 @@ def test_detectors_are_shown_in_the_datas_units(estimator):
     assert list(table) == [*X, "label"]
     assert (table[X.columns].min() >= X.min() * 0.999).all() and (table[X.columns].max() <= X.max() * 1.001).all()
     assert table.groupby("label")["proline"].mean().idxmax() == 0
+
+
+@each([AIRS(), algorithms.Clonalg(), algorithms.AiNetClassifier(), algorithms.GAWeightedKNN()])
+def test_the_training_rows_among_the_detectors_are_counted(estimator):
+    X, y = load_wine(return_X_y=True)
+    model = seeded(estimator).fit(X, y)
+    gaps = cdist(model.preprocessor_.transform(X), model.detectors_, "chebyshev").min(axis=1)
+    assert 0 < (gaps < 1e-6).sum() <= model.training_rows_kept() <= (gaps < 1e-3).sum()
 
 
 @each(DEFAULTS)

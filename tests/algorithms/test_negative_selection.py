@@ -37,6 +37,13 @@ def test_the_false_alarm_rate_is_about_as_asked(share):
     assert (model.predict(X[1000:]) == -1).mean() == pytest.approx(share, rel=0.6)
 
 
+def test_copies_that_are_left_out_together_do_not_raise_the_false_alarms():
+    X = np.random.default_rng(0).normal(size=(3500, 20))
+    groups, model = np.repeat(np.arange(500), 3), NegativeSelection(false_alarms=0.05, random_state=0)
+    assert (model.fit(X[groups]).predict(X[500:]) == -1).mean() > 0.2
+    assert (model.fit(X[groups], groups=groups).predict(X[500:]) == -1).mean() == pytest.approx(0.05, rel=0.6)
+
+
 def agreement(a, b, matching):
     runs = [len(list(run)) for same, run in itertools.groupby(a == b) if same]
     return sum(runs) if matching == "hamming" else max(runs, default=0)

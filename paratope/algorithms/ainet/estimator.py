@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.base import ClusterMixin
 
 from paratope.algorithms.ainet.network import Rules, next_memory
-from paratope.algorithms.shared.detectors import DetectorClassifier, EncodingEstimator
+from paratope.algorithms.shared.detectors import DetectorClassifier, EncodingEstimator, KeepsCells
 from paratope.algorithms.shared.neighbours import Weights, nearest
 from paratope.algorithms.shared.parameters import (
     Count,
@@ -32,7 +32,7 @@ _UNIT_ROWS = 300
 
 
 @parameters
-class ImmuneNetwork(EncodingEstimator):
+class ImmuneNetwork(KeepsCells, EncodingEstimator):
     """What `AiNet` and `AiNetClassifier` share."""
 
     suppression: Positive = 1.0
@@ -57,7 +57,9 @@ class ImmuneNetwork(EncodingEstimator):
         for _ in range(self.generations):
             antibodies = np.hstack([memory, rng.random((n_features, self.fresh), np.float32)])
             memory = next_memory(np.ascontiguousarray(antibodies), antigens, rules, new_stream(rng))
-        return memory.T[np.unique(nearest(rows, memory.T)[1])].astype(np.float64)
+        cells = memory.T
+        matched = np.unique(nearest(rows, cells)[1])
+        return cells[matched].astype(np.float64)
 
 
 @parameters
@@ -114,11 +116,14 @@ class AiNet(ClusterMixin, ImmuneNetwork):
         """Find the clusters of the rows `X`. `y` is ignored."""
         rows = self._learn_rows(X)
         self.detectors_ = self._grow(rows, np.random.default_rng(seed_from(self.random_state)))
+        self._count_copies(rows)
         matches = nearest(rows, self.detectors_)[1][:, 0]
         pieces = self._cut_tree()
         sizes = np.bincount(pieces[matches])
-        is_core = (sizes >= min(max(self.least_cluster * len(rows), 2), sizes.max()))[pieces]
-        joined = pieces[is_core][nearest(self.detectors_, self.detectors_[is_core])[1][:, 0]]
+        least_size = min(max(self.least_cluster * len(rows), 2), sizes.max())
+        is_core = sizes[pieces] >= least_size
+        nearest_core = nearest(self.detectors_, self.detectors_[is_core])[1][:, 0]
+        joined = pieces[is_core][nearest_core]
         clusters, self.detector_labels_ = np.unique(joined, return_inverse=True)
         self.n_clusters_, self.labels_ = len(clusters), self.detector_labels_[matches]
         return self
@@ -169,9 +174,11 @@ class AiNetClassifier(DetectorClassifier, ImmuneNetwork):
         networks = [self._grow(rows[classes == label], rng) for label in range(len(self.classes_))]
         self.detectors_ = np.vstack(networks)
         self.detector_classes_ = np.repeat(np.arange(len(networks)), [len(cells) for cells in networks])
+        self._count_copies(rows)
         return self
 
 
 def _neighbour_distance(rows: NDArray[np.float64]) -> float:
     distinct = np.unique(rows, axis=0)
-    return max(float(np.median(nearest(distinct, distinct, 2)[0][:, -1])), 1e-6)
+    to_nearest_other = nearest(distinct, distinct, 2)[0][:, -1]
+    return max(float(np.median(to_nearest_other)), 1e-6)

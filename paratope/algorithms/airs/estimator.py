@@ -7,7 +7,7 @@ from pydantic import Field
 
 from paratope.algorithms.airs.pool import Rules
 from paratope.algorithms.airs.training import mean_distance, train
-from paratope.algorithms.shared.detectors import DetectorClassifier, class_quotas
+from paratope.algorithms.shared.detectors import DetectorClassifier, KeepsCells, class_quotas
 from paratope.algorithms.shared.neighbours import Metric, Weights
 from paratope.algorithms.shared.parameters import (
     Amount,
@@ -26,7 +26,7 @@ Rate = Annotated[float, Field(gt=0, le=100)]
 
 
 @parameters
-class AIRS(DetectorClassifier):
+class AIRS(KeepsCells, DetectorClassifier):
     """Breed memory cells that recognise the training rows, in one pass, and let the nearest of them vote.
 
     Parameters
@@ -95,7 +95,8 @@ class AIRS(DetectorClassifier):
         """Learn from the rows `X` and their labels `y`, in a random order."""
         rows, classes = self._learn_examples(X, y)
         rng = np.random.default_rng(seed_from(self.random_state))
-        order, stream, euclidean = rng.permutation(len(rows)), new_stream(rng), self.metric == "euclidean"
+        order = rng.permutation(len(rows))
+        stream, euclidean = new_stream(rng), self.metric == "euclidean"
         antigens, classes = rows.astype(np.float32)[order], classes[order]
         self.affinity_threshold_ = mean_distance(antigens, euclidean, stream)
         too_close = self.affinity_threshold_ * self.threshold_scalar
@@ -103,4 +104,5 @@ class AIRS(DetectorClassifier):
         quotas = class_quotas(classes, self.max_cells)
         cells, self.detector_classes_, rounds = train(antigens, classes, quotas, rules, stream)
         self.detectors_, self.mean_rounds_ = cells.astype(np.float64), rounds / len(rows)
+        self._count_copies(rows)
         return self

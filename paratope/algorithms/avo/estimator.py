@@ -15,7 +15,7 @@ from paratope.algorithms.avo.functionals import FUNCTIONALS, FunctionalName, cla
 from paratope.algorithms.avo.lamarck import Mating, proposals
 from paratope.algorithms.avo.partition import Objects
 from paratope.algorithms.evolution import PopulationSize, StallGenerations
-from paratope.algorithms.shared.detectors import EncodingEstimator
+from paratope.algorithms.shared.detectors import EncodingEstimator, KeepsCells
 from paratope.algorithms.shared.neighbours import nearest
 from paratope.algorithms.shared.parameters import NonNegative, PositiveCount, RandomState, parameters, seed_from
 from paratope.errors import InputError, suggestion
@@ -26,7 +26,7 @@ _ONE_CLASS = np.array([1.0, 0.0, 0.0])
 
 
 @parameters
-class AVOClustering(ClusterMixin, EncodingEstimator):
+class AVOClustering(ClusterMixin, KeepsCells, EncodingEstimator):
     """Group rows that agree in enough of their features, without being told the number of clusters.
 
     Three thresholds decide a partition: how near two values of a feature must be to agree, in what share of their
@@ -68,10 +68,8 @@ class AVOClustering(ClusterMixin, EncodingEstimator):
         The best functional so far, for the first population and after each generation.
     detectors_, detector_labels_ : ndarray
         The mean of each cluster's members, encoded, and its number.
-    members_, member_labels_ : ndarray
-        The rows of the search and their clusters, with which new rows are compared.
     weights_ : ndarray of shape (n_encoded,)
-        They sum to 1. A column that is constant among the members has none.
+        They sum to 1. A column that is constant among the sampled rows has none.
 
     Examples
     --------
@@ -103,14 +101,14 @@ class AVOClustering(ClusterMixin, EncodingEstimator):
         """Find the clusters of the rows `X`. `y` is ignored."""
         rows = self._learn_rows(X)
         rng = np.random.default_rng(seed_from(self.random_state))
-        self.members_ = rows[np.sort(rng.permutation(len(rows))[: self.sample_size])]
-        self.weights_ = self._encoded_weights()
-        objects = Objects(self.members_, self.weights_)
-        most = min(self.max_clusters or max(2, isqrt(len(rows))), len(self.members_) - 1)
+        sample = rows[np.sort(rng.permutation(len(rows))[: self.sample_size])]
+        self.weights_ = self._encoded_weights(sample)
+        objects = Objects(sample, self.weights_)
+        most = min(self.max_clusters or max(2, isqrt(len(rows))), len(sample) - 1)
 
         self.thresholds_, history = _ONE_CLASS, [np.inf]
         search = proposals(self.population_size, self.mutants, self.flips, self.mating, rng)
-        for generation, values in islice(self._evaluated(search, objects, most), self.generations + 1):
+        for generation, values in islice(self._evaluated(search, sample, objects, most), self.generations + 1):
             if min(values) < history[-1]:
                 self.thresholds_ = generation[np.argmin(values)]
             history.append(min(history[-1], *values))
@@ -118,16 +116,16 @@ class AVOClustering(ClusterMixin, EncodingEstimator):
                 break
         self.functional_history_ = np.array(history[1:])
 
-        self._adopt(self.members_, objects.partition(self.thresholds_))
-        self.labels_ = self._assign(rows)
-        if not (chosen := np.bincount(self.labels_, minlength=self.n_clusters_) > 0).all():
-            kept = chosen[self.member_labels_]  # Another class has drawn away all the members of some.
-            self._adopt(self.members_[kept], self.member_labels_[kept])
-            self.labels_ = self._assign(rows)
+        labels = objects.partition(self.thresholds_)
+        self._adopt(sample, labels, rows)
+        is_chosen = np.bincount(self.labels_, minlength=self.n_clusters_) > 0
+        if not is_chosen.all():  # Another class has drawn away all the members of some.
+            self._adopt(sample[is_chosen[labels]], labels[is_chosen[labels]], rows)
+        self._count_copies(sample)
         return self
 
     def predict(self, X: Any) -> NDArray[np.intp]:
-        """The cluster with whose members each row agrees most on average; of several, that with the nearest mean."""
+        """The cluster whose mean is nearest to each row, under the features' weights."""
         return self._assign(self._rows(X))
 
     def detector_table(self) -> pd.DataFrame:
@@ -135,7 +133,7 @@ class AVOClustering(ClusterMixin, EncodingEstimator):
         self._check_fitted("detectors_")
         return self.preprocessor_.table(self.detectors_, label=self.detector_labels_)
 
-    def _encoded_weights(self) -> NDArray[np.float64]:
+    def _encoded_weights(self, sample: NDArray[np.float64]) -> NDArray[np.float64]:
         names, given = self.preprocessor_.columns_.names, self.feature_weights
         if given is None or isinstance(given, dict):
             for name in (given or {}).keys() - names:
@@ -146,17 +144,17 @@ class AVOClustering(ClusterMixin, EncodingEstimator):
         if not any(given):
             raise InputError("feature_weights are all 0.")
         sources = self.preprocessor_.sources_
-        weights = (np.array(given) / max(given))[sources] * (np.ptp(self.members_, axis=0) > 0)
+        weights = (np.array(given) / max(given))[sources] * (np.ptp(sample, axis=0) > 0)
         # Two categories differ in two of their indicators, however many there are.
         weights /= np.minimum(np.bincount(sources), 2)[sources]
         return weights / (weights.sum() or 1)
 
     def _evaluated(
-        self, search: Iterator[NDArray[np.float64]], objects: Objects, most_classes: int
+        self, search: Iterator[NDArray[np.float64]], sample: NDArray[np.float64], objects: Objects, most_classes: int
     ) -> Iterator[tuple[NDArray[np.float64], list[float]]]:
         """Each generation with its values of the functional, which are infinite for too few or too many classes."""
         used = self.weights_ > 0
-        measure = FUNCTIONALS[self.functional](self.members_.compress(used, axis=1), self.weights_[used])
+        measure = FUNCTIONALS[self.functional](sample.compress(used, axis=1), self.weights_[used])
         for generation in search:
             partitions = map(objects.partition, generation)
             yield generation, [measure(labels) if 0 < labels.max() < most_classes else np.inf for labels in partitions]
@@ -165,11 +163,13 @@ class AVOClustering(ClusterMixin, EncodingEstimator):
         window = self.stall_generations
         return window is not None and len(history) > window and history[-1 - window] - history[-1] <= self.tol
 
-    def _adopt(self, members: NDArray[np.float64], labels: NDArray[np.intp]) -> None:
-        self.members_, self.member_labels_ = members, np.unique(labels, return_inverse=True)[1]
-        self.detectors_ = class_means(members, self.member_labels_)
+    def _adopt(self, members: NDArray[np.float64], labels: NDArray[np.intp], rows: NDArray[np.float64]) -> None:
+        """Make a cluster of each class of the members, and assign all the rows."""
+        _, clusters = np.unique(labels, return_inverse=True)
+        self.detectors_ = class_means(members, clusters)
         self.n_clusters_ = len(self.detectors_)
         self.detector_labels_ = np.arange(self.n_clusters_)
+        self.labels_ = self._assign(rows)
 
     def _assign(self, rows: NDArray[np.float64]) -> NDArray[np.intp]:
         scale = np.sqrt(self.weights_)

@@ -1,49 +1,37 @@
 """The three-threshold model: from a feature, an object and a class threshold to a partition of the objects."""
 
+import functools
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from paratope.algorithms.avo.estimates import estimates
 from paratope.algorithms.shared.compiled import Matrix, OutMatrix, OutVector, Vector, kernel
+from paratope.algorithms.shared.tile import pack
 
 MOST_SWEEPS = 8  # sweeps can cycle, and nearly all that settle do so by then
 _ROUNDING = 1e-6  # a sum of float32 weights may fall just short of a threshold that it equals
+_CACHED_BYTES = 2**26
 
 
 class Objects:
     """Rows to be partitioned, whose features have weights that sum to 1."""
 
     def __init__(self, rows: NDArray[np.float64], weights: NDArray[np.float64]) -> None:
-        self._rows, self._weights = rows.astype(np.float32), weights.astype(np.float32)
-        self._columns = self._rows.T.copy()
-        self._estimates = np.empty((len(rows), len(rows)), np.float32)
+        at_threshold = functools.partial(estimates, rows.astype(np.float32), pack(rows), weights.astype(np.float32))
+        # The search comes back to its 256 feature thresholds again and again.
+        self._estimates = functools.lru_cache(_CACHED_BYTES // (4 * len(rows) ** 2))(at_threshold)
 
     def partition(self, thresholds: NDArray[np.float64]) -> NDArray[np.intp]:
         """Each row's class, numbered from 0 without gaps, for a feature, an object and a class threshold."""
         feature_threshold, object_threshold, class_threshold = thresholds
-        labels = np.empty(len(self._rows), np.int32)
-        _estimate(self._rows, self._columns, self._weights, feature_threshold, self._estimates)
-        classes = _gather(self._estimates, object_threshold - _ROUNDING, labels)
-        _refine(self._estimates, class_threshold - _ROUNDING, classes, labels)
-        return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
-
-
-@kernel()
-def _estimate(
-    rows: Matrix[np.float32],
-    columns: Matrix[np.float32],
-    weights: Vector[np.float32],
-    feature_threshold: np.float32,
-    estimates: OutMatrix[np.float32],
-) -> None:
-    """Γ(p, q): the weight of the features in which row p and column q differ by at most the threshold."""
-    for p in range(len(rows)):
-        gamma = estimates[p]
-        gamma[:] = 0
-        for feature in range(len(weights)):
-            value, weight, others = rows[p, feature], weights[feature], columns[feature]
-            for q in range(len(gamma)):
-                gamma[q] += weight if abs(others[q] - value) <= feature_threshold else np.float32(0)
+        gamma = self._estimates(feature_threshold)
+        labels = np.empty(len(gamma), np.int32)
+        classes = _gather(gamma, object_threshold - _ROUNDING, labels)
+        _refine(gamma, class_threshold - _ROUNDING, classes, labels)
+        numbers = np.cumsum(np.bincount(labels) > 0) - 1
+        return numbers[labels]
 
 
 @kernel()

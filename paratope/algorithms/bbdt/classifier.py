@@ -1,6 +1,7 @@
 """Classification by a vote of diagnostic tests."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from paratope.algorithms.bbdt.differences import DifferenceSets
 from paratope.algorithms.bbdt.enumeration import deviations_of, shortest_first, tolerances
 from paratope.algorithms.bbdt.search import all_tests, quiet, some_tests
 from paratope.algorithms.bbdt.selection import PAPERS_PRIORITIES, Effort, Method, Priorities, TestSelector
-from paratope.algorithms.bbdt.voting import Voters
+from paratope.algorithms.bbdt.voting import Voters, Votes
 from paratope.algorithms.evolution import EvolvingMixin, Outcome, PopulationSize, Search, Selection
 from paratope.algorithms.evolution.bits import BitCrossover
 from paratope.algorithms.shared.columns import Columns, learn_classes
@@ -27,9 +28,9 @@ from paratope.algorithms.shared.parameters import (
     seed_from,
 )
 from paratope.algorithms.shared.preprocessing import TableEstimator
+from paratope.algorithms.shared.rows import places_within, row_labels
 
 _FULL_GAP = 4  # standard deviations, at which two numbers are as unlike as two categories
-_VOTES_AT_ONCE = 2**20
 
 
 @parameters
@@ -150,11 +151,22 @@ tournament_size, crossover, flips, islands, migration_interval, migration_fracti
         used = self.detectors_.any(axis=0)
         is_text = np.array([kept is not None for kept in self.columns_.categories])
         units = np.where(is_text | (deviations == 0), 1, _FULL_GAP * deviations)
+        self._forget_categories(values, used)
         self.voters_ = Voters.of(values[:, used], labels, units[used], self.missing)
+
+    def _forget_categories(self, values: NDArray[np.float64], used: NDArray[np.bool_]) -> None:
+        """Keep only those that a voter has in a used column, and renumber `values`. The rest act as unseen."""
+        categories = list(self.columns_.categories)
+        for column, known in enumerate(categories):
+            if known is not None:
+                is_needed = used[column] & (values[:, column] >= 0)
+                needed, values[is_needed, column] = np.unique(values[is_needed, column], return_inverse=True)
+                categories[column] = [known[int(code)] for code in needed]
+        self.columns_ = replace(self.columns_, categories=categories)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the vote, in the order of `classes_`."""
-        totals = np.vstack([votes.sum(axis=1, dtype=np.float64) for votes in self._votes(X)])
+        totals = np.vstack([np.einsum("rtc->rc", votes.shares, dtype=np.float64) for votes in self._votes(X)])
         return totals / totals.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -165,21 +177,39 @@ tournament_size, crossover, flips, islands, migration_interval, migration_fracti
     def explain(self, X: Any) -> pd.DataFrame:
         """Which tests voted for what: a line for each row of `X`, test, and class that got part of its vote.
 
-        The columns are `row` and `test` (positions in `X` and `detectors_`), the test's `features`, `label` and `vote`.
+        The index is that of `X`. The columns are `row` and `test` (positions in `X` and `detectors_`), the test's
+        `features`, `label` and `vote`. Then come, under those features and in the data's own units, the values of a
+        nearest remembered row of that class. A feature that is named like one of the first five gains an underscore.
         """
-        votes = np.vstack(list(self._votes(X)))
-        row, test, label = np.nonzero(votes)
-        features = np.array([", ".join(np.compress(used, self.columns_.names)) for used in self.detectors_], object)
-        lines = {"row": row, "test": test, "features": features[test], "label": self.classes_[label]}
-        return pd.DataFrame(lines | {"vote": votes[row, test, label]})
+        shares, examples = map(np.vstack, zip(*self._votes(X), strict=True))
+        row, test, label = voted = np.nonzero(shares)
+        names = np.array(self.columns_.names, object)
+        features = np.array([", ".join(names[marks]) for marks in self.detectors_], object)
+        table = {"row": row, "test": test, "features": features[test]}
+        table |= {"label": self.classes_[label], "vote": shares[voted]}
+        used = np.flatnonzero(self.detectors_.any(axis=0))
+        for column, remembered in zip(used, self.voters_.values(), strict=True):
+            name = names[column]
+            while name in table:
+                name += "_"
+            values = np.where(self.detectors_[test, column], remembered[examples[voted]], np.nan)
+            table[name] = self._in_own_units(column, values)
+        return pd.DataFrame(table, row_labels(X, row))
 
-    def _votes(self, X: Any) -> Iterator[NDArray[np.float32]]:
+    def training_rows_kept(self) -> int:
+        return len(self.voters_.labels)
+
+    def _in_own_units(self, column: int, values: NDArray[np.float64]) -> NDArray[Any]:
+        categories = self.columns_.categories[column]
+        if categories is None:
+            return self.columns_.in_own_units(self.columns_.names[column], values)
+        codes = np.nan_to_num(values, nan=-1).astype(int)
+        return np.array([*categories, np.nan], object)[codes]
+
+    def _votes(self, X: Any) -> Iterator[Votes]:
         self._check_fitted("voters_")
         used = self.detectors_.any(axis=0)
-        values, n_classes = self.columns_.read(X)[:, used], len(self.classes_)
-        step = max(1, _VOTES_AT_ONCE // (len(self.detectors_) * n_classes))
-        for start in range(0, len(values), step):
-            yield self.voters_.vote(values[start : start + step], self.detectors_[:, used], n_classes)
+        return self.voters_.votes(self.columns_.read(X)[:, used], self.detectors_[:, used], len(self.classes_))
 
     def detector_table(self) -> pd.DataFrame:
         """The selected tests, with 1 under their features."""
@@ -201,7 +231,7 @@ def _sample(labels: NDArray[np.int64], count: int | None, seed: int) -> NDArray[
     if count is None or count >= len(labels):
         return np.arange(len(labels))
     order = np.random.default_rng(seed).permutation(len(labels))
-    place_in_class = pd.Series(order).groupby(labels[order]).cumcount().to_numpy()
+    place_in_class = places_within(labels[order])
     quota = np.maximum(np.bincount(labels) * count / len(labels), min(10, count))
     return np.sort(order[place_in_class < quota[labels[order]]])
 

@@ -12,9 +12,9 @@ from numba import njit
 from numpy.typing import NDArray
 
 from paratope.algorithms.bbdt.fitness import SelectionProblem
-from paratope.algorithms.bbdt.words import NONE, lowest_bit, lowest_position, popcount
 from paratope.algorithms.evolution.bits import Words, pack, unpack
 from paratope.algorithms.shared.compiled import Matrix, OutMatrix, OutVector, Vector, kernel
+from paratope.algorithms.shared.words import NONE, lowest_bit, lowest_position, popcount
 
 _BEAM_WIDTH = 64
 _ROUNDING = 1e-12

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from paratope.algorithms.bbdt.boxes import Boxes
 from paratope.algorithms.bbdt.hitting_sets import single_features
-from paratope.algorithms.bbdt.words import NONE
 from paratope.algorithms.evolution.bits import Words, pack, unpack
 from paratope.algorithms.shared.compiled import Matrix, OutMatrix, Vector, kernel
+from paratope.algorithms.shared.words import NONE
 
 _MOST_LISTED_WORDS = 2**16
 _PAIRS_PER_CHECK = 64

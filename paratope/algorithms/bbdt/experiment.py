@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paratope.algorithms.bbdt.words import NONE
 from paratope.algorithms.evolution.bits import pack
 from paratope.algorithms.shared.compiled import Matrix, OutVector, kernel
+from paratope.algorithms.shared.words import NONE
 from paratope.errors import InputError
 
 _MOST_TESTS = 20_000

@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from paratope.algorithms.bbdt.words import ALL, NONE, ONE, lowest_bit, lowest_position, popcount
 from paratope.algorithms.evolution import Encoding, Problem
 from paratope.algorithms.evolution.bits import Words, pack
 from paratope.algorithms.shared.compiled import Matrix, OutVector, Vector, kernel
+from paratope.algorithms.shared.words import ALL, NONE, ONE, lowest_bit, lowest_position, popcount
 
 
 @dataclass(frozen=True)

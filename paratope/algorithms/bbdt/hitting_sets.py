@@ -10,9 +10,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from paratope.algorithms.bbdt.words import ALL, NONE, bit_at, lowest_bit, popcount
 from paratope.algorithms.evolution.bits import Words
 from paratope.algorithms.shared.compiled import OutMatrix, OutVector, Vector, kernel
+from paratope.algorithms.shared.words import ALL, NONE, bit_at, lowest_bit, popcount
 
 _WORK_PER_BATCH = 50_000_000
 

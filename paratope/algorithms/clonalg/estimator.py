@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from paratope.algorithms.clonalg.maturation import Rules, mature
-from paratope.algorithms.shared.detectors import DetectorClassifier, class_quotas
+from paratope.algorithms.shared.detectors import DetectorClassifier, KeepsCells, class_quotas
 from paratope.algorithms.shared.neighbours import Weights
 from paratope.algorithms.shared.parameters import (
     Amount,
@@ -25,7 +25,7 @@ MOST_MEMORY_CELLS = 4000
 
 
 @parameters
-class Clonalg(DetectorClassifier):
+class Clonalg(KeepsCells, DetectorClassifier):
     """Mature a memory of antibodies for each class by cloning and mutation, and let the nearest of them vote.
 
     Parameters
@@ -90,4 +90,5 @@ class Clonalg(DetectorClassifier):
             memories.append(antibodies.T[:size])
         self.detectors_ = np.vstack(memories).astype(np.float64)
         self.detector_classes_ = np.repeat(np.arange(len(quotas)), quotas)
+        self._count_copies(rows)
         return self

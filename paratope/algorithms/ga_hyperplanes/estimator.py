@@ -36,6 +36,8 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     ----------
     hyperplanes : int or None, default=None
         At most 12. None is one more than the fewest that can give each class a region.
+    sample_size : int or None, default=30000
+        The search counts errors among at most this many rows, drawn at random; all rows decide the regions' classes.
     population_size : int, default=50
     generations : int, default=300
     stall_generations : int or None, default=100
@@ -55,7 +57,7 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     region_shares_ : ndarray of shape (2 ** n_hyperplanes, n_classes)
         The share of each class in each region. Bit i of a region's number is set when it is above hyperplane i.
     fitness_history_ : list of one ndarray of shape (n_generations, islands)
-        The fewest training errors in each generation.
+        The fewest errors in the sample in each generation.
 
     Examples
     --------
@@ -66,6 +68,7 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     """
 
     hyperplanes: Annotated[int, Field(ge=1, le=MOST_HYPERPLANES)] | None = None
+    sample_size: PositiveCount | None = 30_000
     population_size: PopulationSize = 50
     generations: PositiveCount = 300
     stall_generations: StallGenerations = 100
@@ -76,16 +79,20 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     def prepare(self, X: Any, y: Any) -> list[Search]:
         rows, classes = self._learn_examples(X, y)
         planes = self.hyperplanes or min((len(self.classes_) - 1).bit_length() + 1, MOST_HYPERPLANES)
-        columns = np.ascontiguousarray(rows.T, np.float32)
-        self._problem = RegionErrors(planes, columns, classes.astype(np.int32), angle_table(len(columns)))
+        seed = seed_from(self.random_state)
+        sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[: self.sample_size])
+        points = rows.astype(np.float32)
+        columns = np.ascontiguousarray(points[sample].T)
+        problem = RegionErrors(planes, columns, classes[sample].astype(np.int32), angle_table(len(columns)))
+        self._posed = problem, points, classes
         encoding = BitEncoding(planes * len(columns) * GENE_BITS, self.crossover, self.flips)
-        return [Search(self._problem, encoding, self._settings(), seed_from(self.random_state))]
+        return [Search(problem, encoding, self._settings(), seed)]
 
     def _adopt(self, outcomes: list[Outcome]) -> None:
-        problem = self.__dict__.pop("_problem")
+        problem, points, classes = self.__dict__.pop("_posed")
         self.detectors_, self.offsets_ = problem.decode(outcomes[0].genome)
         counts = np.zeros((2**problem.planes, len(self.classes_)))
-        np.add.at(counts, (self._regions(problem.columns.T), problem.labels), 1)
+        np.add.at(counts, (self._regions(points), classes), 1)
         _fill_empty(counts)
         self.region_shares_ = counts / counts.sum(axis=1, keepdims=True)
 
@@ -93,11 +100,6 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
         """Each class's share of the training rows in a row's region, in the order of `classes_`."""
         regions = self._regions(self._rows(X))
         return self.region_shares_[regions]
-
-    @property
-    def detector_labels_(self) -> NDArray[np.intp]:
-        """The hyperplanes' numbers: a class belongs to a region, not to a hyperplane."""
-        return np.arange(len(self.detectors_))
 
     def detector_table(self) -> pd.DataFrame:
         """A row for each hyperplane. A data row is above it when its terms and the `intercept` add up to more than 0.
@@ -115,11 +117,14 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
         return pd.DataFrame(dict(zip(names, terms.T, strict=True)) | {"intercept": -self.offsets_ - slopes @ low})
 
     def _regions(self, rows: NDArray[np.floating]) -> NDArray[np.int64]:
-        return (rows @ self.detectors_.T > self.offsets_) @ (1 << np.arange(len(self.offsets_)))
+        is_above = rows @ self.detectors_.T > self.offsets_
+        bits = 1 << np.arange(len(self.offsets_))
+        return is_above @ bits
 
 
 def _fill_empty(counts: NDArray[np.float64]) -> None:
     """Give each empty region the rows of the occupied ones that the fewest hyperplanes part from it."""
     crossings = 1 << np.arange((len(counts) - 1).bit_length())
-    while len(empty := np.flatnonzero(~counts.any(axis=1))):
+    while not counts.any(axis=1).all():
+        empty = np.flatnonzero(~counts.any(axis=1))
         counts[empty] = sum(counts[empty ^ crossing] for crossing in crossings)

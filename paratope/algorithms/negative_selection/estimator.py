@@ -1,5 +1,6 @@
 """Negative selection, by Forrest and others, as the Genetic AIRS thesis gives it on pp. 39–42."""
 
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -19,7 +20,10 @@ from paratope.algorithms.shared.parameters import (
     parameters,
     seed_from,
 )
+from paratope.algorithms.shared.rows import group_codes
 from paratope.errors import InputError
+
+Codes = NDArray[np.int64]
 
 _MOST_BATCHES = 20
 _ROUNDING = 1e-9
@@ -44,7 +48,7 @@ class NegativeSelection(OutlierMixin, EncodingEstimator):
         As symbols, numbers fall into this many equal parts of their range.
     self_radius : float or None, default=None
         The room kept around self rows, in the unit of `radius` or in symbols. None is the least at which a share
-        `false_alarms` of the rows would be flagged if each were left out in turn.
+        `false_alarms` of the rows would be flagged if each were left out in turn, with its group.
     false_alarms : float, default=0.02
     strays : float, default=0.005
         The share of the training rows, the most exposed, that is taken not to be self. 0 trusts them all.
@@ -73,17 +77,20 @@ class NegativeSelection(OutlierMixin, EncodingEstimator):
     strays: Annotated[float, Field(ge=0, le=0.5)] = 0.005
     random_state: RandomState = None
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the self rows `X`. `y` is ignored."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learn the self rows `X`, of which those with equal `groups` are left out together. `y` is ignored."""
         rows = self._learn_rows(X, watch_constants=True)
+        groups = group_codes(groups, len(rows))
         rng = np.random.default_rng(seed_from(self.random_state))
         self.rule_, fixed_radius = self._rule()
         candidates = self.rule_.sample(self.detectors, rng)
-        if n_strays := int(self.strays * len(rows)):
-            rows = rows[np.argsort(self._exposures(candidates, rows), kind="stable")[:-n_strays]]
+        n_strays = int(self.strays * len(rows))
+        if n_strays:
+            trusted = np.argsort(self._exposures(candidates, rows, groups), kind="stable")[:-n_strays]
+            rows, groups = rows[trusted], group_codes(groups[trusted], len(trusted))
         self.self_radius_ = self.self_radius
         if self.self_radius_ is None:
-            exposures = self._exposures(candidates, rows, fixed_radius or 0)
+            exposures = self._exposures(candidates, rows, groups, fixed_radius or 0)
             self.self_radius_ = float(np.quantile(exposures, 1 - self.false_alarms, method="higher"))
 
         self.detectors_, self.radii_, self.offset_ = np.empty((0, rows.shape[1])), np.empty(0), 0.0
@@ -113,29 +120,39 @@ class NegativeSelection(OutlierMixin, EncodingEstimator):
         """−1 for non-self, 1 for self."""
         return np.where(self.score_samples(X) < 0, -1, 1)
 
-    @property
-    def detector_labels_(self) -> NDArray[np.int64]:
-        return np.full(len(self.detectors_), -1)
-
     def detector_table(self) -> pd.DataFrame:
         """The detectors in the data's own units and columns, with their `radius` and `label` last."""
         self._check_fitted("detectors_")
-        return self.preprocessor_.table(self.detectors_, radius=self.radii_, label=self.detector_labels_)
+        return self.preprocessor_.table(self.detectors_, radius=self.radii_, label=np.full(len(self.radii_), -1))
 
     def _rule(self) -> tuple[Spheres | Strings, float | None]:
         sources = self.preprocessor_.sources_
         if self.matching == "euclidean":
             # In many dimensions only a sphere from far away, nearly flat, covers much.
-            return Spheres(len(sources), 1.0 if self.radius else 3 * float(np.sqrt(len(sources)))), self.radius
+            farthest = 1.0 if self.radius else 3 * float(np.sqrt(len(sources)))
+            return Spheres(len(sources), farthest), self.radius
         if self.r and self.r > self.n_features_in_:
             raise InputError(f"r is {self.r}, but the data has only {self.n_features_in_} columns.")
         strings = Strings(sources, len(self.preprocessor_.low_), self.bins, self.matching == "contiguous")
         return strings, self.r and float(self.n_features_in_ - self.r + 1)
 
-    def _exposures(self, candidates: Floats, rows: Floats, least_radius: float = 0) -> Floats:
-        """For each row, how much farther some detector could reach without it."""
+    def _exposures(self, candidates: Floats, rows: Floats, groups: Codes, least_radius: float = 0) -> Floats:
+        """For each row, how much farther some detector could reach without its group."""
         distances, indices = self.rule_.two_nearest(candidates, rows)
-        gains = distances[:, -1] - np.maximum(distances[:, 0], least_radius)
-        exposures = np.zeros(len(rows))
-        np.maximum.at(exposures, indices[:, 0], gains * (distances[:, 0] < (least_radius or np.inf)))
-        return exposures
+        to_nearest, to_next, nearest_groups = distances[:, 0], distances[:, -1], groups[indices[:, 0]]
+        if groups.max() + 1 < len(rows):
+            to_next = self._to_other_groups(candidates, nearest_groups, rows, groups)
+        gains = to_next - np.maximum(to_nearest, least_radius)
+        matches = to_nearest < (least_radius or np.inf)
+        exposures = np.zeros(groups.max() + 1)
+        np.maximum.at(exposures, nearest_groups, gains * matches)
+        return exposures[groups]
+
+    def _to_other_groups(self, candidates: Floats, excluded: Codes, rows: Floats, groups: Codes) -> Floats:
+        """Each candidate's distance to the rows outside a group. Their numbers differ from that group's in some bit."""
+        least = np.full(len(candidates), np.inf)
+        for bit, value in product(range(int(groups.max()).bit_length()), (0, 1)):
+            asking = np.flatnonzero(excluded >> bit & 1 != value)
+            distances, _ = self.rule_.two_nearest(candidates[asking], rows[groups >> bit & 1 == value])
+            least[asking] = np.minimum(least[asking], distances[:, 0])
+        return least

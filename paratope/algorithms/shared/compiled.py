@@ -5,7 +5,8 @@
 
 Input arrays are declared read-only because Ray hands them over that way; a writable array fits too, so nothing is
 compiled twice. All arrays must be C-contiguous. Kernels release the GIL, so that Ray can cancel them.
-Many numbers go in as one `NamedTuple`, whose values must have exactly their annotated types.
+Many values go in as one `NamedTuple`, whose values must have exactly their annotated types; so arrays in
+one are declared writable.
 Functions that only kernels call are plain `@njit`, imported by name so that the cache can follow them.
 """
 
@@ -92,7 +93,7 @@ def _numba_type(hint: Any) -> Any:
         (element,) = get_args(dtype)
         return numba.types.Array(_numba_type(element), layout.dimensions, "C", readonly=layout.readonly)
     if issubclass(hint, tuple):
-        fields = [_numba_type(field) for field in get_type_hints(hint).values()]
+        fields = [_numba_type(field) for field in get_type_hints(hint, include_extras=True).values()]
         return numba.types.BaseTuple.from_types(fields, hint)
     return numba.from_dtype(np.dtype(hint))
 
@@ -109,7 +110,17 @@ def _callee_files(function: Callable[..., Any], files: set[str]) -> set[str]:
     if file not in files:
         files.add(file)
         for value in list(function.__globals__.values()):
-            callee = inspect.unwrap(value) if type(value).__module__.startswith("numba.") else None
-            if inspect.isfunction(callee):  # It was an @njit or an @intrinsic.
+            for callee in _compilable(value):
                 _callee_files(callee, files)
     return files
+
+
+def _compilable(value: Any) -> list[Callable[..., Any]]:
+    """The Python function of an `@njit` or an `@intrinsic`, or the methods of a named tuple."""
+    if type(value).__module__.startswith("numba."):
+        function = inspect.unwrap(value)
+        return [function] if inspect.isfunction(function) else []
+    if inspect.isclass(value) and issubclass(value, tuple):
+        functions = filter(inspect.isfunction, vars(value).values())
+        return [function for function in functions if function.__module__ == value.__module__]
+    return []

@@ -1,5 +1,6 @@
 """Base classes of the estimators that work on encoded rows, and of those that classify by their nearest detectors."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
 from paratope.algorithms.shared.columns import learn_classes
-from paratope.algorithms.shared.neighbours import Metric, Weights, nearest, vote
+from paratope.algorithms.shared.neighbours import Metric, Neighbours, Weights, nearest, vote
 from paratope.algorithms.shared.preprocessing import Preprocessor, TableEstimator
+from paratope.algorithms.shared.rows import row_labels
+from paratope.errors import InputError
 
 
 class EncodingEstimator(TableEstimator):
@@ -75,19 +78,57 @@ class DetectorClassifier(EncodingClassifier):
         self._check_fitted("detectors_")
         return self.preprocessor_.table(self.detectors_, label=self.detector_labels_)
 
-    def _neighbours(self, X: Any) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    def explain(self, X: Any, n: int | None = None) -> pd.DataFrame:
+        """Each row's `n` nearest detectors, by default those that vote, in the data's own units and nearest first.
+
+        The index has the rows' labels in `X` and positions in `detectors_`. The last columns are the detector's
+        `label` and its `distance` in the encoded space.
+        """
+        if n is not None and n < 1:
+            raise InputError(f"n must be at least 1; got {n}.")
+        distances, indices = self._neighbours(X, n)
+        rows, detectors = np.repeat(np.arange(len(indices)), indices.shape[1]), indices.ravel()
+        labels = self.detector_labels_[detectors]
+        table = self.preprocessor_.table(self.detectors_[detectors], label=labels, distance=distances.ravel())
+        return table.set_axis(pd.MultiIndex.from_arrays([row_labels(X, rows), detectors], names=["row", "detector"]))
+
+    def _neighbours(self, X: Any, k: int | None = None) -> Neighbours:
         self._check_fitted("detectors_")
         self._check_annotated("k", "weights", "metric")  # They may have been set since the fit.
-        return nearest(self._mapped(self._rows(X)), self._mapped(self.detectors_), self.k or 1, self.metric)
+        return self._nearest(self._rows(X), k or self.k or 1)
+
+    def _nearest(self, rows: NDArray[np.floating], k: int) -> Neighbours:
+        return nearest(self._mapped(rows), self._mapped(self.detectors_), k, self.metric)
 
     def _mapped(self, points: NDArray[np.floating]) -> NDArray[np.floating]:
         """Encoded points in the space where distance is measured. Override it to apply a learned map."""
         return points
 
 
+class KeepsCells:
+    """For a method whose cells start as training rows, or can become them."""
+
+    copied_rows_: int | None = None
+    detectors_: NDArray[np.floating]
+
+    def training_rows_kept(self) -> int:
+        """How many training rows can be read from the detectors. A model stored without that count gives the most."""
+        return len(self.detectors_) if self.copied_rows_ is None else self.copied_rows_
+
+    def _count_copies(self, rows: NDArray[np.floating]) -> None:
+        """A copy agrees with a row to a thousandth of each column's range."""
+        self.copied_rows_ = len(set(_rounded(self.detectors_)).intersection(_rounded(rows)))
+
+
+def _rounded(points: NDArray[np.floating]) -> Iterator[bytes]:
+    thousandths = np.rint(1000 * points.astype(np.float32)).astype(np.int16, order="C")
+    return map(bytes, thousandths)
+
+
 def class_quotas(classes: NDArray[np.int64], amount: int | float) -> NDArray[np.int64]:
     """Divide a count, or a share of the rows, among the classes by their size. Each gets at least one."""
     sizes = np.bincount(classes)
-    total = min(int(amount * len(classes) + 1e-9) if isinstance(amount, float) else int(amount), len(classes))
-    spare = max(total - len(sizes), 0) * np.cumsum(sizes - 1) // max(len(classes) - len(sizes), 1)
-    return 1 + np.diff(spare, prepend=0)
+    wanted = int(amount * len(classes) + 1e-9) if isinstance(amount, float) else int(amount)
+    spare = max(min(wanted, len(classes)) - len(sizes), 0)
+    spare_so_far = spare * np.cumsum(sizes - 1) // max(len(classes) - len(sizes), 1)
+    return 1 + np.diff(spare_so_far, prepend=0)

@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from paratope.algorithms.shared.compiled import Matrix, OutMatrix, kernel
+from paratope.algorithms.shared.compiled import Matrix, OutMatrix, Vector, kernel
 from paratope.algorithms.shared.simd import BLOCK, KEYED_DETECTORS, NO_KEY, euclidean_ranks, manhattan_ranks
 from paratope.algorithms.shared.tile import half_norms, pack_block
 
@@ -18,11 +18,12 @@ _KEY_ROUNDING = np.float32(1 + 2**-12)
 
 Metric = Literal["euclidean", "manhattan"]
 Weights = Literal["uniform", "distance"]
+Neighbours = tuple[NDArray[np.float64], NDArray[np.int64]]
 
 
 def nearest(
     rows: NDArray[np.floating], detectors: NDArray[np.floating], k: int = 1, metric: Metric = "euclidean"
-) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+) -> Neighbours:
     """The distances and indices of each row's `k` nearest detectors (all, if there are fewer), nearest first.
 
     Of equally near detectors the earlier comes first.
@@ -30,8 +31,11 @@ def nearest(
     k = min(k, len(detectors))
     distances, indices = np.full((len(rows), k), np.inf), np.zeros((len(rows), k), np.int64)
     rows, detectors = np.ascontiguousarray(rows, np.float64), np.ascontiguousarray(detectors, np.float64)
-    _search(rows, detectors, detectors.astype(np.float32), metric == "euclidean", distances, indices)
-    return np.sqrt(distances, out=distances) if metric == "euclidean" else distances, indices
+    euclidean, everyone = metric == "euclidean", np.arange(len(rows))
+    improve(rows, everyone, detectors, detectors.astype(np.float32), 0, euclidean, distances, indices)
+    if euclidean:
+        np.sqrt(distances, out=distances)
+    return distances, indices
 
 
 def vote(
@@ -60,14 +64,20 @@ def separation(a: NDArray[np.floating], i: int, b: NDArray[np.floating], j: int,
 
 
 @kernel(fastmath={"reassoc", "contract", "nsz"})
-def _search(
+def improve(
     rows: Matrix[np.float64],
+    chosen: Vector[np.int64],
     detectors: Matrix[np.float64],
     rounded: Matrix[np.float32],
+    first_index: int,
     euclidean: bool,
     distances: OutMatrix[np.float64],
     indices: OutMatrix[np.int64],
 ) -> None:
+    """Enter the detectors, numbered from `first_index`, among the nearest so far of the `chosen` rows.
+
+    `rounded` is the detectors in float32, and the distances are as `separation` gives them.
+    """
     (n_detectors, n_features), k = detectors.shape, indices.shape[1]
     block, halves = np.zeros((n_features + 1, BLOCK), np.float32), np.empty(n_detectors, np.float32)
     keys, limits = np.empty((min(n_detectors, KEYED_DETECTORS), BLOCK), np.int32), np.empty(BLOCK, np.float32)
@@ -78,50 +88,63 @@ def _search(
         largest_norm = max(largest_norm, half + half)
     depth = k + 1
 
-    for first in range(0, len(rows), BLOCK):
-        n_rows = min(BLOCK, len(rows) - first)
-        pack_block(rows, first, block)
+    for first in range(0, len(chosen), BLOCK):
+        lanes = chosen[first : first + BLOCK]
+        pack_block(rows, lanes, block)
         for start in range(0, n_detectors, KEYED_DETECTORS):
             part = rounded[start : start + KEYED_DETECTORS]
             while True:
                 depth = min(depth, len(part))
                 keys[:depth] = NO_KEY
                 if euclidean:
-                    euclidean_ranks(block, n_rows, part, halves[start:], keys[:depth])
+                    euclidean_ranks(block, len(lanes), part, halves[start:], keys[:depth])
                 else:
-                    manhattan_ranks(block, n_rows, part, halves[start:], keys[:depth])
+                    manhattan_ranks(block, len(lanes), part, halves[start:], keys[:depth])
                 undecided = 0
-                for lane in range(n_rows):
-                    norms = block[n_features, lane] + largest_norm
-                    rounding = 2.0**-22 * (n_features + 4) * (norms if euclidean else np.sqrt(n_features * norms))
-                    kth = min(
-                        rough[k - 1, lane] * _KEY_ROUNDING if k <= depth else np.inf, distances[first + lane, k - 1]
-                    )
-                    limits[lane] = kth + rounding + 1e-35 if norms < 1e37 else np.inf
-                    limits[lane] *= _KEY_ROUNDING
+                for lane, row in enumerate(lanes):
+                    kth_here = rough[k - 1, lane] * _KEY_ROUNDING if k <= depth else np.inf
+                    kth = min(kth_here, distances[row, k - 1])
+                    limits[lane] = _with_rounding(kth, block[n_features, lane] + largest_norm, n_features, euclidean)
                     undecided += not rough[depth - 1, lane] > limits[lane]
                 if not undecided or depth == len(part):
                     break
                 depth += 1 + depth // 2  # Ties go on past the keys that were kept.
 
             deepest = k
-            for lane in range(n_rows):
-                row, rank = first + lane, 0
+            for lane, row in enumerate(lanes):
+                rank = 0
                 while rank < depth and not rough[rank, lane] > limits[lane]:
                     detector = start + keys[rank, lane] % KEYED_DETECTORS
-                    distance, place = separation(rows, row, detectors, detector, euclidean), min(start + rank, k)
-                    while place and (distances[row, place - 1], indices[row, place - 1]) > (distance, detector):
-                        if place < k:
-                            distances[row, place], indices[row, place] = (
-                                distances[row, place - 1],
-                                indices[row, place - 1],
-                            )
-                        place -= 1
-                    if place < k:
-                        distances[row, place], indices[row, place] = distance, detector
+                    distance = separation(rows, row, detectors, detector, euclidean)
+                    place = k if first_index else min(start + rank, k)
+                    _insert(distance, first_index + detector, row, place, distances, indices)
                     rank += 1
                 deepest = max(deepest, rank)
             depth = deepest + 2
+
+
+@njit(inline="always")
+def _with_rounding(distance: float, norms: float, n_features: int, euclidean: bool) -> np.float32:
+    """The most that the tile can make of a distance between two points whose squared norms add up to `norms`."""
+    if not norms < 1e37:
+        return np.float32(np.inf)
+    magnitude = norms if euclidean else np.sqrt(n_features * norms)
+    rounding = 2.0**-22 * (n_features + 4) * magnitude + 1e-35
+    return np.float32(distance + rounding) * _KEY_ROUNDING
+
+
+@njit(inline="always")
+def _insert(distance: float, index: int, row: int, place: int, distances: NDArray, indices: NDArray) -> None:
+    """Move a neighbour forward from `place` past those that are farther. Whatever is beyond the last place drops."""
+    k = indices.shape[1]
+    while place and (distances[row, place - 1], indices[row, place - 1]) > (distance, index):
+        if place < k:
+            distances[row, place] = distances[row, place - 1]
+            indices[row, place] = indices[row, place - 1]
+        place -= 1
+    if place < k:
+        distances[row, place] = distance
+        indices[row, place] = index
 
 
 @kernel()

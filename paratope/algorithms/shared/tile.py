@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from paratope.algorithms.shared.compiled import Matrix, OutCube, kernel
+from paratope.algorithms.shared.compiled import Matrix, OutCube, Vector, kernel
 from paratope.algorithms.shared.simd import BLOCK, least_tile
 
 Floats = NDArray[Any]
@@ -21,17 +21,17 @@ Floats = NDArray[Any]
 def pack(rows: NDArray[np.floating]) -> Floats:
     """Blocks of shape (features + 1, BLOCK): the rows' features, then their squared norms."""
     blocks = np.zeros((-(-len(rows) // BLOCK), rows.shape[1] + 1, BLOCK), np.float32)
-    _pack(np.ascontiguousarray(rows, np.float64), blocks)
+    _pack(np.ascontiguousarray(rows, np.float64), np.arange(len(rows)), blocks)
     return blocks
 
 
 @njit
-def pack_block(rows: NDArray[np.floating], first: int, block: Floats) -> None:
-    """Pack as many rows from `first` on as the block takes."""
+def pack_block(rows: NDArray[np.floating], chosen: NDArray[np.int64], block: Floats) -> None:
+    """Pack the chosen rows, of which there are at most `BLOCK`."""
     n_features = rows.shape[1]
-    for lane in range(min(BLOCK, len(rows) - first)):
+    for lane, row in enumerate(chosen):
         for feature in range(n_features):
-            block[feature, lane] = rows[first + lane, feature]
+            block[feature, lane] = rows[np.uint64(row), feature]
     for lane in range(BLOCK):
         block[n_features, lane] = 0
     for feature in range(n_features):
@@ -40,9 +40,9 @@ def pack_block(rows: NDArray[np.floating], first: int, block: Floats) -> None:
 
 
 @kernel()
-def _pack(rows: Matrix[np.float64], blocks: OutCube[np.float32]) -> None:
+def _pack(rows: Matrix[np.float64], chosen: Vector[np.int64], blocks: OutCube[np.float32]) -> None:
     for i in range(len(blocks)):
-        pack_block(rows, i * BLOCK, blocks[i])
+        pack_block(rows, chosen[i * BLOCK : (i + 1) * BLOCK], blocks[i])
 
 
 @njit
