@@ -69,11 +69,3 @@ def _sigterm_kept() -> Iterator[None]:
         if signal.getsignal(signal.SIGTERM) != in_python:
             signal.signal(signal.SIGTERM, in_python)
         set_handler(signal.SIGTERM, in_c)
-
-
-@contextmanager
-def reach_ray(address: str | None, cpus: int | None) -> Iterator[Any]:
-    from paratope.pipelines.execution.embedded import EmbeddedRay
-
-    with EmbeddedRay(cpus or 2) as ray:
-        yield lambda _: ray.join()

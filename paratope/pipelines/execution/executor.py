@@ -32,7 +32,7 @@ class Executor(Protocol):
         """Follow the cluster as nodes join and leave."""
 
     def expect(self, fits: int) -> None:
-        """Learn about how many fits are still to come."""
+        """Learn about how many fits are still to come. Call it about once a second."""
 
     def share(self, content: Any, resident: bool = False) -> Any:
         """Send something to the workers once, and get a handle for it.

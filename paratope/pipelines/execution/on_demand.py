@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from paratope.pipelines.execution.executor import Executor
 
 _RAY_SECONDS = 4.0  # what a study loses to the start of Ray and its workers
-_FIRST_LOOK_SECONDS = 1.0  # the very first fits are slow, and say little about the rest
-_LOOK_SECONDS = 0.1
+_FIRST_LOOK_SECONDS = 0.8  # the very first fits are slow, and say little about the rest
 
 
 class Forecast:
@@ -65,7 +64,10 @@ class OnDemand:
     """With `at_once`, Ray starts whatever the forecast, and this process works only until it is ready."""
 
     def __init__(self, start_ray: Callable[[], Awaitable["Executor"]], cpus: int, at_once: bool) -> None:
-        self._start_ray, self._at_once = start_ray, at_once
+        self._start_ray = start_ray
+        self._is_ray_wanted = asyncio.Event()
+        if at_once:
+            self._is_ray_wanted.set()
         self._current: Executor = InProcess()
         self._forecast = Forecast()
         self._moving: asyncio.Task[None]
@@ -85,6 +87,9 @@ class OnDemand:
 
     def expect(self, fits: int) -> None:
         self._forecast.expect(fits)
+        saved = self._forecast.seconds_left() * (1 - 1 / self.places)
+        if saved > _RAY_SECONDS:
+            self._is_ray_wanted.set()
 
     def share(self, content: Any, resident: bool = False) -> Any:
         return _Shared(content, resident)
@@ -94,7 +99,7 @@ class OnDemand:
     ) -> Reply:
         async with self.tasks.held(priority):
             if seconds is not None:  # only a worker can surely be stopped
-                self._at_once = True
+                self._is_ray_wanted.set()
             if seconds is not None or self._moving.done():
                 await asyncio.shield(self._moving)  # raises if Ray did not start
             executor = self._current
@@ -104,13 +109,8 @@ class OnDemand:
             return reply
 
     async def _move(self, recipes: list[Recipe], say: Callable[[str], None]) -> None:
-        while not (self._at_once or self._ray_would_pay()):
-            await asyncio.sleep(_LOOK_SECONDS)
+        await self._is_ray_wanted.wait()
         pool = await self._start_ray()
         await pool.start(recipes, say)
         self._current = pool
         self.resize()
-
-    def _ray_would_pay(self) -> bool:
-        saved = self._forecast.seconds_left() * (1 - 1 / self.places)
-        return saved > _RAY_SECONDS

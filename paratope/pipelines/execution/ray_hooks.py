@@ -1,12 +1,13 @@
 """What keeps a private Ray private. It is the only module that touches Ray's private names.
 
 Ray has no public way to do these. Each fails, rather than does nothing, on a Ray that lacks the name.
+Run as a script, this is the `ray` command without the API server: `start --head` then contacts nothing outside.
 """
 
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 
@@ -24,7 +25,7 @@ def private_environment() -> dict[str, str]:
 @contextmanager
 def kept_private(variables: dict[str, str]) -> Iterator[None]:
     """While this lasts, this process can start or join the Ray that has this `private_environment`."""
-    from ray._private import node, ray_constants
+    from ray._private import ray_constants
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     with ExitStack() as stack:
@@ -35,8 +36,7 @@ def kept_private(variables: dict[str, str]) -> Iterator[None]:
         # It read these from the environment on import, which the caller may have done long ago.
         stack.enter_context(_replaced(ray_constants, "ENABLE_RAY_CLUSTER", False))
         stack.enter_context(_replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
-        # The API server asks cloud metadata addresses who hosts it, even with the dashboard and usage statistics off.
-        stack.enter_context(_replaced(node.Node, "start_api_server", lambda *_, **__: None))
+        stack.enter_context(_without_api_server())
         yield
 
 
@@ -52,6 +52,13 @@ def environment(variables: dict[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
+def _without_api_server() -> AbstractContextManager[None]:
+    """It asks cloud metadata addresses who hosts it, even with the dashboard and usage statistics off."""
+    from ray._private.node import Node
+
+    return _replaced(Node, "start_api_server", lambda *_, **__: None)
+
+
 @contextmanager
 def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
     before = getattr(owner, name)
@@ -60,3 +67,10 @@ def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, before)
+
+
+if __name__ == "__main__":
+    from ray.scripts.scripts import main
+
+    with _without_api_server():
+        main()

@@ -221,20 +221,23 @@ class TestOnDemand:
     @pytest.mark.parametrize(("cpus", "fits"), [(2, 3), (1, 10**6)])
     def test_it_stays_here_when_ray_would_not_pay(self, cpus, fits):
         executor = growing(cpus)
-        executor.expect(fits)
 
         async def scenario(run):
-            return [(await run(lambda: time.sleep(0.1) or os.getpid())).value for _ in range(3)]
+            await run(time.sleep, 0.1)
+            executor.expect(fits)
+            await run(time.sleep, 0.5)
+            return await run(os.getpid)
 
-        assert play(executor, scenario) == [os.getpid()] * 3
+        assert play(executor, scenario).value == os.getpid()
 
     def test_a_long_first_fit_does_not_hold_ray_back(self, tmp_path):
         executor = growing()
-        executor.expect(10**4)
         shared = executor.share(np.arange(4), resident=True)
 
         async def scenario(run):
             first = run(spinner(tmp_path))
+            await asyncio.sleep(0.1)
+            executor.expect(10**4)
             second = await run(lambda numbers: (os.getpid(), numbers.sum()), shared)
             assert not first.done()
             return second.value
