@@ -102,6 +102,10 @@ class Fitter:
 
         async def evolve(search: evolution.Search) -> evolution.Outcome:
             nonlocal seconds
+            if isinstance(search, evolution.LoneIsland):
+                outcome, taken = await allowance.run(job, evolution.evolve, search)
+                seconds += taken
+                return outcome
             shared, islands = self._executor.share(search), evolution.first_islands(search)
             while not evolution.is_finished(search, islands):
                 replies = await together(allowance.run(job, evolution.advance, shared, island) for island in islands)

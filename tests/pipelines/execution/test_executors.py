@@ -12,25 +12,23 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
+from paratope.errors import InputError
+from paratope.pipelines.execution import executor as executors
 from paratope.pipelines.execution import on_demand, worker
 from paratope.pipelines.execution.concurrency import run_to_end, together
-from paratope.pipelines.execution.connection import is_joined
-from paratope.pipelines.execution.embedded import EmbeddedRay
 from paratope.pipelines.execution.in_process import InProcess
 from paratope.pipelines.execution.on_demand import OnDemand
 from paratope.pipelines.execution.pool import Pool
 from paratope.pipelines.model.recipe import Recipe
 from paratope.pipelines.spec.study_file import ClusterSection
+from tests.pipelines.support import MOODY, outcome, study
 
-RECIPE = Recipe("sklearn.dummy.DummyClassifier")
+# Both load in no time, so that a new worker is cheap.
+RECIPE = Recipe("paratope.errors.InputError")
+USERS_RECIPE = Recipe("fractions.Fraction")
 
 
-@pytest.fixture(scope="module", autouse=True)
-def private_ray():
-    with EmbeddedRay(cpus=2) as ray:
-        ray.join()
-        yield
-    assert not is_joined()
+pytestmark = pytest.mark.usefixtures("ray_session")
 
 
 def pool():
@@ -152,7 +150,7 @@ def test_cancelled_tasks_stop_and_leave_their_processes_warm_for_the_next(make, 
     assert (tmp_path / str(play(executor, scenario).value)).exists()
 
 
-@pytest.mark.parametrize(("recipe", "holds_gil"), [(RECIPE, False), (Recipe("fractions.Fraction"), True)])
+@pytest.mark.parametrize(("recipe", "holds_gil"), [(RECIPE, False), (USERS_RECIPE, True)])
 def test_native_code_that_is_cancelled_makes_room(tmp_path, recipe, holds_gil):
     def hang():
         (tmp_path / str(os.getpid())).touch()
@@ -210,6 +208,57 @@ def test_workers_map_a_table_from_shared_memory():
 
     found = ask(executor, lambda frame: list(homes(frame)), executor.share(frame, resident=True)).value
     assert ["plasma" in line for line in found] == [True, True]
+
+
+def test_an_edited_module_reaches_workers_that_had_the_old_one(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    recipe = Recipe("edited_module.answer")
+    for answer in (1, 2):
+        (tmp_path / "edited_module.py").write_text(f"def answer(): return {answer}")
+        assert play(pool(), lambda run: run(lambda: recipe.load()()), recipe).value == answer
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "seconds", "reason"),
+    [("os._exit(1)", None, "worker died on each of 3"), ("ctypes.PyDLL(None).system(b'sleep 9')", 0.1, "out of time")],
+)
+def test_a_task_that_kills_its_worker_or_hangs_in_native_code_fails_alone(misdeed, seconds, reason):
+    async def scenario(run):
+        return await together([run(exec, f"import ctypes, os; {misdeed}", {}, seconds=seconds), run(int, "7")])
+
+    bad, good = play(pool(), scenario)
+    assert reason in bad.failure
+    assert good.value == 7
+
+
+def test_a_study_has_the_same_trials_here_and_on_ray(run, tmp_path, monkeypatch):
+    written = study(datasets=["wine"], algorithms={"logistic": {}, "knn": {}})
+    on_ray = run(written, cpus=2)
+    monkeypatch.setattr(executors, "is_joined", lambda: False)
+    monkeypatch.setattr(executors, "EmbeddedRay", None)
+    assert outcome(run(written, workspace=tmp_path / "here")) == outcome(on_ray)
+
+
+def test_a_trial_that_overruns_fails_alone(run):
+    search = {"sampler": "grid", "trial_timeout": 1.5}
+    space = {"class": MOODY, "mood": ["calm", "sleep"]}
+    trials = run(study(algorithms={"mine": space}, search=search, validation={"method": "holdout"}), cpus=2).trials
+    assert trials["state"].tolist() == ["complete", "failed"]
+    assert "timeout" in trials["reason"][1]
+
+
+def test_a_timeout_bounds_the_study_and_leaves_a_winner_to_export(run, tmp_path):
+    written = study(algorithms={"mine": {"class": MOODY, "noise": {"low": 0, "high": 1}, "delay": 0.03}})
+    run(written | {"name": "warm"}, cpus=2)
+    result = run(written, overrides=["search.trials=100000", "search.timeout=4"], cpus=2)
+    (row,) = result.summary
+    assert 0 < row["trials"] < 1000
+    assert (result.export(tmp_path / "out", optuna=False) / "iris/mine/model/MLmodel").exists()
+
+
+def test_an_impossible_request_is_refused(run):
+    with pytest.raises(InputError, match="64 CPU, and no node"):
+        run(study(cluster={"cpus": 64}))
 
 
 class TestOnDemand:

@@ -1,16 +1,19 @@
-"""Whatever happens to its processes, a study ends with the trials of an undisturbed run, each once in MLflow."""
+"""Whatever happens to its processes or its disk, a study ends with the trials of an undisturbed run."""
 
 import os
 import random
 import resource
+import shutil
 import signal
 import time
 
+import numpy as np
+import pandas as pd
 import psutil
-import pytest
 
 from paratope import StudyResult
-from paratope.errors import InputError
+from paratope.cli import main
+from paratope.pipelines.execution import executor
 from tests.pipelines.support import (
     MOODY,
     assert_mirrored_once,
@@ -24,18 +27,13 @@ from tests.pipelines.support import (
     wait_for,
 )
 
-TRIALS = 50
-SPACE = {"class": MOODY, "k": {"low": 1, "high": 20}, "noise": {"low": 0, "high": 1}, "delay": 0.03}
-STUDY = study(algorithms={"mine": SPACE}, search={"trials": TRIALS})
+SPACE = {"class": MOODY, "k": {"low": 1, "high": 20}, "noise": {"low": 0, "high": 1}}
+STUDY = study(algorithms={"mine": SPACE}, search={"trials": 60, "pruner": "none"})
 
 
-def launch(folder, *more):
-    return start("run", saved(folder, STUDY), "--workspace", folder / "ws", *more)
-
-
-def launch_slowly(folder, *more):
-    """So that trials are left to disturb, even on a machine too busy to do so at once."""
-    slow = os.environ | {"MOODY_DELAY": "0.1"}
+def launch(folder, *more, delay=0.3):
+    """The delay leaves trials to disturb, even on a machine too busy to do so at once."""
+    slow = os.environ | {"MOODY_DELAY": str(delay)}
     return start("run", saved(folder, STUDY), "--workspace", folder / "ws", "--cpus", "2", *more, env=slow)
 
 
@@ -57,82 +55,99 @@ def assert_all_end(processes):
     wait_for(lambda: not any(map(is_running, processes)), seconds=10)
 
 
-@pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("undisturbed")
-    finish(launch(folder, "--cpus", "1", "--no-sync"))
-    return outcome(StudyResult("s", folder / "ws"))
-
-
-def assert_whole(folder, undisturbed):
-    result = StudyResult("s", folder / "ws")
-    assert outcome(result) == undisturbed
-    assert_mirrored_once(folder / "ws", result.trials)
-
-
-def test_the_driver_is_killed_at_random_moments(tmp_path, undisturbed):
-    moments = random.Random(0)
-    for trials in (0, 4, 12):
-        driver = launch_slowly(tmp_path)
-        wait_for(lambda driver=driver: psutil.Process(driver.pid).children())
-        processes = let_it_work(driver, tmp_path, trials)
-        time.sleep(moments.uniform(0, 0.3))
-        driver.kill()
-        finish(driver, -signal.SIGKILL)
-        assert_all_end(processes)
-    assert "Resuming" in finish(launch(tmp_path, "--cpus", "2"))
-    assert_whole(tmp_path, undisturbed)
-
-
-def test_signals_a_second_driver_a_full_disk_and_killed_workers(tmp_path, capsys, undisturbed):
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        driver = launch_slowly(tmp_path)
-        processes = let_it_work(driver, tmp_path, 2)
-        driver.send_signal(signal.SIGSTOP)  # so that the study is still running after the second attempt
-        assert "already running" in refused(capsys, "run", tmp_path / "study.yaml", "--workspace", tmp_path / "ws")
-        driver.send_signal(signal.SIGCONT)
-        driver.send_signal(stop)
-        driver.wait(15)
-        output = finish(driver, 1)
-        assert "same command again" in output
-        assert "Traceback" not in output
-        assert_all_end(processes)
-
-    driver = launch_slowly(tmp_path, "--no-sync")
-    processes = let_it_work(driver, tmp_path, 2)
-    psutil.Process(driver.pid).rlimit(resource.RLIMIT_FSIZE, (0, 0))
+def assert_stops(driver, processes, advice="same command again"):
+    driver.wait(15)
     output = finish(driver, 1)
-    assert "free some space" in output
+    assert advice in output
     assert "Traceback" not in output
+    assert "SIGTERM" not in output
     assert_all_end(processes)
 
-    driver = launch_slowly(tmp_path)
-    workers = [process for process in let_it_work(driver, tmp_path, 2) if process.name().startswith("ray::")]
+
+def kill(driver, folder, trials):
+    wait_for(lambda: psutil.Process(driver.pid).children())
+    processes = let_it_work(driver, folder, trials)
+    time.sleep(random.Random(trials).uniform(0, 0.3))
+    driver.kill()
+    finish(driver, -signal.SIGKILL)
+    assert_all_end(processes)
+
+
+def lose_the_disk(folder):
+    driver = launch(folder, "--backup", folder / "backup", "--no-sync")
+    let_it_work(driver, folder, 2)
+    manifest = folder / "backup/studies/s/manifest.json"
+    for _ in range(2):  # the first may have been begun before those trials
+        earlier = manifest.exists() and manifest.read_text()
+        wait_for(lambda earlier=earlier: manifest.exists() and manifest.read_text() != earlier)
+    kill(driver, folder, 0)
+    shutil.rmtree(folder / "ws")
+    main(["restore", str(folder / "backup"), "--workspace", str(folder / "ws")])
+    assert stored_trials(folder / "ws") >= 2
+
+
+def refuse_a_second_driver_and_press_ctrl_c(folder, capsys):
+    driver = launch(folder)
+    processes = let_it_work(driver, folder, 2)
+    driver.send_signal(signal.SIGSTOP)  # so that the study is still running after the second attempt
+    assert "already running" in refused(capsys, "run", folder / "study.yaml", "--workspace", folder / "ws")
+    driver.send_signal(signal.SIGCONT)
+    driver.send_signal(signal.SIGINT)
+    assert_stops(driver, processes)
+
+
+def fill_the_disk(folder):
+    driver = launch(folder, "--no-sync")
+    processes = let_it_work(driver, folder, 1)
+    psutil.Process(driver.pid).rlimit(resource.RLIMIT_FSIZE, (0, 0))
+    assert_stops(driver, processes, "free some space")
+
+
+def kill_the_workers(folder):
+    driver = launch(folder, delay=0.05)
+    workers = [process for process in let_it_work(driver, folder, 2) if process.name().startswith("ray::")]
     assert any("serve" in worker.name() for worker in workers)
     for worker in workers:
         if "Agent" not in " ".join(worker.cmdline()):
             worker.kill()
-    finish(driver)
-    assert_whole(tmp_path, undisturbed)
+    assert "Resuming" in finish(driver)
 
 
-@pytest.mark.parametrize(("mood", "reason"), [("sleep", "timeout"), ("hang", "timeout"), ("crash", "worker died")])
-def test_a_trial_that_hangs_or_kills_its_worker_fails_alone(run, mood, reason):
-    space = {"class": MOODY, "mood": ["calm", mood]}
-    search = {"sampler": "grid"} | ({"trial_timeout": 1.5} if reason == "timeout" else {})
-    trials = run(study(algorithms={"mine": space}, search=search, validation={"method": "holdout"})).trials
-    assert trials["state"].tolist() == ["complete", "failed"]
-    assert reason in trials["reason"][1]
+def test_one_study_survives_every_fault(tmp_path, capsys, monkeypatch, run):
+    """One after another, since each start of a driver costs seconds."""
+    lose_the_disk(tmp_path)
+    kill(launch(tmp_path), tmp_path, trials=0)
+    kill(launch(tmp_path), tmp_path, trials=4)
+    refuse_a_second_driver_and_press_ctrl_c(tmp_path, capsys)
+    fill_the_disk(tmp_path)
+    kill_the_workers(tmp_path)
+
+    result = StudyResult("s", tmp_path / "ws")
+    assert_mirrored_once(tmp_path / "ws", result.trials)
+    monkeypatch.setattr(executor, "is_well_behaved", lambda recipe: True)  # so that this one needs no Ray
+    assert outcome(result) == outcome(run(STUDY, workspace=tmp_path / "undisturbed"))
 
 
-def test_a_timeout_bounds_the_study_and_leaves_a_winner_to_export(run, tmp_path):
-    run(study(name="warm", algorithms={"mine": SPACE}))
-    result = run(STUDY, overrides=["search.trials=100000", "search.timeout=4"])
-    (row,) = result.summary
-    assert 0 < row["trials"] < 1000
-    assert (result.export(tmp_path / "out", optuna=False) / "iris/mine/model/MLmodel").exists()
+def test_a_long_first_fit_here_neither_holds_ray_back_nor_delays_sigterm(tmp_path):
+    noise = np.random.default_rng(0)
+    table = pd.DataFrame(noise.normal(size=(2000, 5)), columns=list("abcde")).assign(y=noise.choice(["u", "v"], 2000))
+    table.to_csv(tmp_path / "noise.csv", index=False)
+    endless = {"class": "sklearn.svm.SVC", "kernel": "linear", "C": {"low": 1e8, "high": 1e9}}
+    path = saved(tmp_path, study(datasets=[str(tmp_path / "noise.csv")], algorithms={"endless": endless}))
+    driver = start("run", path, "--workspace", tmp_path / "ws", "--cpus", "2", "--no-sync")
 
+    def processes():
+        return psutil.Process(driver.pid).children(recursive=True)
 
-def test_an_impossible_request_is_refused(run):
-    with pytest.raises(InputError, match="64 CPU, and no node"):
-        run(study(cluster={"cpus": 64}))
+    def is_serving(process):
+        try:
+            return process.name().startswith("ray::serve")
+        except psutil.NoSuchProcess:
+            return False
+
+    try:
+        wait_for(lambda: any(map(is_serving, processes())))
+        running = processes()
+    finally:
+        driver.terminate()
+    assert_stops(driver, running)
