@@ -1,0 +1,210 @@
+"""The score that a study tells its user to quote is that of the whole procedure, on rows that it never saw."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import paratope
+from paratope.errors import InputError, StudyError
+from paratope.pipelines.search.loop import Search
+from tests.pipelines.support import MOODY, by_algorithm, command, finish, frame, noisy, saved, start, study
+
+NEAREST = {"knn": {"n_neighbors": [1, 2], "weights": "distance", "p": 2}}
+
+
+def relatives(spread):
+    random = np.random.default_rng(0)
+    patients = np.repeat(np.arange(80), 3)
+    X = random.normal(size=(80, 4))[patients] + spread * random.normal(size=(240, 4))
+    return frame(X, (random.permutation(80) % 2)[patients]).assign(patient_id=[f"P{n}" for n in patients])
+
+
+@pytest.mark.parametrize("table", [relatives(0.01), relatives(0).drop(columns="patient_id")], ids=["visits", "copies"])
+def test_related_rows_do_not_inflate_a_default_study(run, table):
+    default = {"name": "s", "datasets": [table], "algorithms": NEAREST, "search": {"trials": 2}}
+    for row in run(default).summary:
+        assert row["test_interval"][0] < 0.5 < row["test_interval"][1]
+    assert run(default | {"name": "leaky", "validation": {"group": "none"}}).summary[0]["test_score"] > 0.9
+
+
+@pytest.mark.parametrize("method", ["holdout", "auto"])
+def test_on_coin_flips_only_the_search_score_beats_chance(run, method):
+    written = study(datasets=[noisy(120, strength=0)], algorithms=["knn"], test=method, ensemble=True, validation={})
+    result = run(written | {"search": {"trials": 14}})
+    for row in result.summary:
+        assert row["search_score"] > 0.5
+        assert row["test_interval"][0] < 0.5 < row["test_interval"][1]
+        assert row["test_rows"] == (120 if method == "auto" else 24)
+    assert len(result.trials) == (6 * 14 if method == "auto" else 14)
+
+
+def test_no_choice_depends_on_the_test_rows(run, tmp_path):
+    def choices(name, test):
+        data = {"source": noisy(cases=0.2), "name": "d", "test": test}
+        result = run(study(name=name, datasets=[data], algorithms=["knn", "logistic"], test="auto", ensemble=True))
+        folder = result.export(tmp_path / name, optuna=False)
+        gains = json.loads((folder / "d/ensemble/scores.json").read_text())["gains"]
+        return [(row["params"], row["recommended"], gains) for row in result.summary], result.summary[-1]["test_score"]
+
+    test = noisy(60, seed=1)
+    honest, honest_score = choices("honest", test)
+    flipped, flipped_score = choices("flipped", test.assign(label=np.where(test["label"] == "ill", "well", "ill")))
+    assert honest == flipped
+    assert honest_score == pytest.approx(1 - flipped_score)
+
+
+def test_an_outer_fold_chooses_without_its_own_rows(run, tmp_path):
+    """Its predictions for a row stay the same when only the labels of that row's fold change."""
+    table = noisy(100).assign(fold=np.arange(100) % 4)
+    flipped = table.assign(label=table["label"].where(table["fold"] != 0, table["label"].to_numpy()[::-1]))
+    predictions = []
+    for name, data in (("plain", table), ("flipped", flipped)):
+        written = study(name=name, datasets=[data], algorithms=["knn", "logistic"], ensemble=True, test="nested")
+        result = run(written | {"validation": {"method": "column", "column": "fold"}, "decision": "none"})
+        rows = pd.read_parquet(result.export(tmp_path / name, optuna=False) / "data/ensemble/predictions.parquet")
+        predictions.append(
+            rows.query("part == 'test' and row % 4 == 0").set_index("row")["probability.ill"].sort_index()
+        )
+    assert len(predictions[0]) == 25
+    pd.testing.assert_series_equal(*predictions)
+
+
+def test_a_nested_score_follows_trials_that_only_an_outer_fold_lacked(run, monkeypatch):
+    written = study(datasets=[noisy()], algorithms=["svc"], search={"trials": 8}, test={"method": "nested", "folds": 3})
+    (whole,) = run(written | {"name": "whole"}).summary
+    propose = Search._propose
+
+    async def run_out_of_time(search, number):
+        if search.record.outer_fold is None or number == 0:
+            await propose(search, number)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "_propose", run_out_of_time)
+        (cut_short,) = run(written).summary
+    (resumed,) = run(written).summary
+    assert cut_short["search_score"] == whole["search_score"]
+    assert cut_short["test_score"] != resumed["test_score"] == whole["test_score"]
+    assert (whole["looks"], resumed["looks"]) == (1, 2)
+
+
+def test_best_yaml_never_passes_a_tuned_score_for_a_test_score(run, tmp_path):
+    noisy().to_csv(tmp_path / "table.csv", index=False)
+    written = study(
+        datasets=[str(tmp_path / "table.csv")], algorithms=["svc"], validation={}, test="auto", ensemble=True
+    )
+    before = (result := run(written)).summary
+    folder = result.export(tmp_path / "out", optuna=False)
+    (again,) = run(folder / "table/svc/best.yaml").summary
+    assert (again["search_score"], again["test_score"]) == (before[0]["search_score"], None)
+    assert "tuned on" in again["caveat"]
+    whole = run(folder / "study.yaml", workspace=tmp_path / "elsewhere").summary
+    assert [row["test_score"] for row in whole] == [row["test_score"] for row in before]
+
+    holdout = run(written | {"name": "holdout", "test": "holdout"})
+    folder = holdout.export(tmp_path / "holdout", optuna=False)
+    for row in holdout.summary:
+        best = folder / "table" / row["algorithm"] / "best.yaml"
+        assert run(best).summary[-1]["test_score"] == pytest.approx(row["test_score"])
+    assert run(best, overrides=["name=other", "search.seed=1"]).summary[-1]["test_score"] is None
+
+
+OWN = """
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+
+class Own({base}):
+    pass
+"""
+
+
+def test_edited_code_starts_its_search_afresh(tmp_path):
+    path = saved(tmp_path, study(algorithms={"own": {"class": "own_model.Own"}}, search={"trials": 1}))
+    scores = []
+    for base in ("DummyClassifier", "LogisticRegression"):
+        (tmp_path / "own_model.py").write_text(OWN.format(base=base))
+        said = finish(start("run", path, "--workspace", tmp_path / "ws", "--no-sync", "--cpus", 1))
+        result = paratope.StudyResult("s", tmp_path / "ws")
+        scores.append(result.summary[0]["test_score"])
+    assert "its code has changed" in said
+    assert scores[0] < 0.4 < 0.8 < scores[1]
+    assert result.retired_trials["metrics.accuracy"].tolist() == pytest.approx([1 / 3], abs=0.05)
+    assert len(result.trials) == 1
+
+
+def test_failed_trials_are_tried_again_under_new_numbers(run):
+    written = study(algorithms={"mine": {"class": MOODY, "delay": [0.0, 0.4]}}, validation={"method": "holdout"})
+    written["search"] = {"sampler": "grid", "trial_timeout": 0.3}
+    before = run(written).trials
+    assert before["state"].tolist() == ["complete", "failed"]
+    after = run(written, overrides=["search.trial_timeout=60"]).trials
+    assert after["state"].tolist() == ["complete", "failed", "complete"]
+    assert (after["retry_of"][2], after["params.delay"][2]) == (1, 0.4)
+    assert len(run(written, overrides=["search.trial_timeout=60"]).trials) == 3
+
+
+def test_a_failed_trials_traceback_is_logged_and_other_searches_go_on(run, tmp_path):
+    with pytest.raises(StudyError, match="not today"):
+        run(study(algorithms={"mine": {"class": MOODY, "mood": "raise"}, "knn": {}}))
+    assert 'raise ArithmeticError("not today")' in (tmp_path / "ws/studies/s/study.log").read_text()
+    assert by_algorithm(paratope.StudyResult("s", tmp_path / "ws"))["knn"]["test_score"] > 0.8
+
+
+def test_a_winner_that_cannot_be_refitted_fails_alone_and_can_be_mended(run, tmp_path):
+    (block := tmp_path / "block").touch()
+    fussy = {"class": MOODY, "most_rows": 130, "while_exists": str(block)}
+    written = study(algorithms={"fussy": fussy, "knn": {}}, ensemble=True, search={"trials": 2})
+    rows = by_algorithm(result := run(written))
+    assert "too many rows" in rows["fussy"]["problem"]
+    assert {member["algorithm"] for member in rows["ensemble"]["params"]["members"]} == {"knn"}
+    folder = result.export(tmp_path / "out", optuna=False)
+    assert {path.parent.name for path in folder.glob("iris/*/model")} == {"knn", "ensemble"}
+    assert result.report().exists()
+    block.unlink()
+    assert by_algorithm(run(written))["fussy"]["problem"] is None
+
+
+def test_a_refit_is_bound_by_the_trial_timeout(run, tmp_path):
+    stuck = {"class": MOODY, "most_rows": 130, "mood_past_rows": "sleep"}
+    written = study(
+        algorithms={"stuck": stuck}, search={"trials": 1, "trial_timeout": 1}, validation={"method": "holdout"}
+    )
+    assert "timeout" in run(written).summary[0]["problem"]
+
+
+def test_a_removed_algorithm_leaves_the_results_until_it_is_named_again(run, tmp_path):
+    both = study(algorithms=["knn", "svc", "majority"])
+    run(both)
+    result = run(study(algorithms=["knn", "svc"]))
+    folder = result.export(tmp_path / "out", optuna=False)
+    assert list(by_algorithm(result)) == ["knn", "svc"] == list(result.trials["algorithm"].unique())
+    assert len(json.loads((folder / "comparison.json").read_text())["pairs"]) == 1
+    assert set(pd.read_parquet(folder / "retired_trials.parquet")["algorithm"]) == {"majority"}
+    assert list(by_algorithm(run(both))) == ["knn", "svc", "majority"]
+
+
+def test_the_leaderboard_counts_the_tested_models_detectors_and_points_to_the_best(tmp_path, capsys):
+    path = saved(tmp_path, study(algorithms=["majority", "airs"], search={"trials": 2}))
+    said = command(capsys, "run", path, "--workspace", tmp_path / "ws", "--no-sync")
+    row = paratope.StudyResult("s", tmp_path / "ws").summary[1]
+    assert row["detectors"] == row["test_metrics"]["detectors"] != row["search_metrics"]["detectors"]
+    assert "detectors, tested model" in said
+    assert "iris/airs/model" in said
+    assert said.index(" airs *") < said.index(" majority ")
+    assert "largest class scores 0.333" in said
+
+
+def test_a_damaged_study_fails_alone_and_by_name(run, tmp_path, capsys):
+    run(study())
+    run(study(name="broken"))
+    (tmp_path / "ws/studies/broken/study.db").write_bytes(b"not a database" * 100)
+    with pytest.raises(SystemExit):
+        command(capsys, "status", "--workspace", tmp_path / "ws")
+    said = capsys.readouterr()
+    assert "s: finished" in said.out
+    assert "broken/study.db is damaged" in said.err
+    with pytest.raises((InputError, StudyError), match="damaged"):
+        run(study(name="broken"))
+    command(capsys, "delete", "broken", "--yes", "--workspace", tmp_path / "ws")
+    assert run(study(name="broken")).summary[0]["test_score"]
