@@ -29,6 +29,7 @@ _COMMANDS = {
     "compare": ("studies:compare", "Compare studies, row by row where their tests agree."),
     "rename": ("studies:rename", "Rename a study."),
     "delete": ("studies:delete", "Delete a study."),
+    "restore": ("backup:restore", "Bring a workspace back from a backup."),
     "sync": ("mlflow:sync", "Bring MLflow up to date."),
     "data": ("data:app", "Add, list, inspect and delete data sets."),
     "algorithms": ("algorithms:algorithms", "List the algorithms, or show one's parameters."),

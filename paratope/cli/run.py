@@ -38,6 +38,7 @@ def run(
     cpus: int | None = None,
     tracking_uri: TrackingUri = None,
     sync: bool = True,
+    backup: str | None = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
     options: Reading = DEFAULT_OPTIONS,
 ) -> None:
@@ -46,7 +47,7 @@ def run(
     Parameters
     ----------
     study
-        A study file (.yaml), a stored study, or a data set to study with defaults: a file, or a stored or built-in name.
+        A study file (.yaml), a stored study, or a data set to study with defaults: a file or a name.
     algorithm
         For a data set, what to search (genetic_airs by default). Can be repeated.
     trials
@@ -77,6 +78,8 @@ def run(
         Use at most this many CPUs.
     sync
         Mirror the trials to MLflow now; otherwise `paratope sync` does it later.
+    backup
+        Keep a copy of the workspace in this folder or at s3://BUCKET/PATH, at most a minute old.
     """
     import paratope
 
@@ -104,6 +107,7 @@ def run(
             cpus=cpus,
             tracking_uri=tracking_uri,
             sync=sync,
+            backup=backup,
         )
     except KeyboardInterrupt:
         errors.print("Stopped. Every finished trial is stored; run the same command again to resume.")

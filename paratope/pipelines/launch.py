@@ -8,8 +8,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from paratope.errors import InputError, StudyError
+from paratope.pipelines.backup import backed_up
 from paratope.pipelines.execution.concurrency import run_to_end, together
 from paratope.pipelines.execution.executor import Executor, open_executor
+from paratope.pipelines.file_system import refuse_network
 from paratope.pipelines.results.result import StudyResult
 from paratope.pipelines.search.budget import Budget
 from paratope.pipelines.search.driver import Driver
@@ -35,6 +37,7 @@ def run(
     cpus: int | None = None,
     tracking_uri: str | None = None,
     sync: bool = True,
+    backup: str | os.PathLike[str] | None = None,
     quiet: bool = False,
 ) -> StudyResult:
     """Run a study, or resume or extend it.
@@ -56,6 +59,8 @@ def run(
         An MLflow. By default ``MLFLOW_TRACKING_URI``, else the workspace's.
     sync : bool
         Whether to mirror the trials to MLflow. `paratope sync` can do it later.
+    backup : path or URI, optional
+        A folder or ``s3://BUCKET/PATH`` that keeps a copy of the workspace, at most a minute old.
     quiet : bool
         Print nothing.
     """
@@ -65,7 +70,10 @@ def run(
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(quiet))
         place = _outside_job_folder(Path(workspace), progress)
+        refuse_network(place.root)
         request = read_request(study, overrides, place)
+        if backup:
+            stack.enter_context(backed_up(place.root, request.name, str(backup), progress.say))
         plan, store = stack.enter_context(_planned(request, place, progress))
         timeout = plan.study.search.timeout
         deadline = timeout and began + timeout

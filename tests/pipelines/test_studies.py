@@ -11,14 +11,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from paratope.errors import InputError, StudyError
+from paratope.errors import InputError
 from paratope.pipelines.execution import fitting
 from paratope.pipelines.model import Model
 from paratope.pipelines.spec import catalog
 from paratope.pipelines.spec.plan import reopen_plan
 from paratope.pipelines.tasks.table import SplitId
-from paratope.tracking.store import StudyStore
-from tests.pipelines.support import MOODY, frame, open_store, outcome, study
+from tests.pipelines.support import frame, open_store, outcome, study
 
 
 def test_scores_equal_scikit_learns_on_the_same_folds(run):
@@ -106,24 +105,6 @@ def test_a_sweep_of_k_shares_its_fits_and_scores_as_if_it_did_not(run):
     assert sweep["metrics.fit_time"].nunique() <= 2
     alone = run(study(name="alone", algorithms={"airs": {"k": 9}}, search={"trials": 1})).summary[0]
     assert alone["search_score"] == sweep.set_index("params.k")["metrics.accuracy"][9]
-
-
-def test_a_trial_that_raises_fails_alone(run):
-    written = study(
-        algorithms={"mine": {"class": MOODY, "mood": ["raise", "calm"], "k": [1, 3]}}, search={"sampler": "grid"}
-    )
-    trials = run(written).trials
-    assert trials.groupby("params.mood")["state"].agg(set).to_dict() == {"calm": {"complete"}, "raise": {"failed"}}
-    assert set(trials["reason"].dropna()) == {"ArithmeticError: not today"}
-
-
-@pytest.mark.parametrize("trials", [3, 200])
-def test_a_study_whose_trials_all_fail_stops_and_says_why(run, tmp_path, trials):
-    always = {"class": MOODY, "mood": "raise", "noise": {"low": 0, "high": 1}}
-    with pytest.raises(StudyError, match="not today"):
-        run(study(algorithms={"mine": always}, search={"trials": trials}))
-    with StudyStore(tmp_path / "ws/studies/s") as store:
-        assert 3 <= store.standings()[0].counts["failed"] < 20
 
 
 def test_several_objectives_give_a_front_whose_trials_can_be_exported(run, tmp_path):

@@ -12,6 +12,7 @@ import pandas as pd
 from paratope.errors import InputError, StudyError
 from paratope.pipelines.execution.concurrency import run_to_end, together
 from paratope.pipelines.execution.executor import open_executor
+from paratope.pipelines.file_system import refuse_network
 from paratope.pipelines.results.comparison import Comparison, Entrants, compare
 from paratope.pipelines.results.summary import Row, leaderboard, matching
 from paratope.pipelines.search.evidence import folds_of
@@ -164,6 +165,7 @@ class Findings:
             writer = None
             if needed and not self.store.is_copy:
                 with suppress(InputError, StudyError, OSError):
+                    refuse_network(self.workspace.root)
                     writer = stack.enter_context(write_study(self.store.folder))
             is_same = writer is not None and _progress(writer) == _progress(self.store)
             yield writer if is_same else None

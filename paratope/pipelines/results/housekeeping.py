@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from paratope.errors import InputError
+from paratope.pipelines.file_system import refuse_network
 from paratope.pipelines.spec.migration import open_study, upgrade
 from paratope.pipelines.spec.restating import Restatement
 from paratope.pipelines.spec.study_file import as_yaml
@@ -22,6 +23,7 @@ def study_file_of(workspace: Workspace, name: str) -> str:
 
 def rename_study(workspace: Workspace, old: str, new: str, tracking_uri: str | None) -> str | None:
     """Returns why MLflow could not follow, if it could not."""
+    refuse_network(workspace.root)
     upgrade(workspace, old)
     folder, target = workspace.study(old), workspace.study(new)
     if target.exists():
