@@ -18,9 +18,7 @@ def algorithms(name: str | None = None, /) -> None:
         An algorithm.
     """
     if name is None:
-        entries = {name: catalog.entries(name) for name in catalog.names()}
-        rows = [(name, ", ".join(tasks), next(iter(tasks.values())).summary) for name, tasks in entries.items()]
-        print_table(["name", "task", "what it is"], rows)
+        print_table(["name", "task", "what it is"], [_listed(name) for name in catalog.names()])
         console.print("For one's parameters and search space: paratope algorithms NAME")
         return
     for entry in catalog.entries(name).values():
@@ -29,6 +27,13 @@ def algorithms(name: str | None = None, /) -> None:
         rows = [(n, _yaml(defaults[n]), _yaml(entry.space[n]) if n in entry.space else "") for n in names]
         console.print(f"{name} ({entry.task}): {entry.summary}\n{entry.factory}")
         print_table(["parameter", "default", "searched by default"], rows)
+
+
+def _listed(name: str) -> tuple[str, str, str]:
+    entries = catalog.entries(name)
+    usual = next(iter(entries.values()))
+    lack = "" if usual.is_installed else f" (needs {usual.library}, from the extra boosting)"
+    return name, ", ".join(entries), usual.summary + lack
 
 
 def _yaml(value: Any) -> str:

@@ -62,9 +62,9 @@ class GradientBoosting(BoostedTrees):
 class LightGBM(BoostedTrees):
     """LightGBM, whose parameters these are, with those of `BoostedTrees`."""
 
-    num_leaves: Leaves = 16
+    num_leaves: Leaves = 12
     min_child_samples: PositiveCount = 10
-    colsample_bytree: PositiveShare = 0.5
+    colsample_bytree: PositiveShare = 0.6
     subsample: PositiveShare = 0.8
     reg_lambda: NonNegative = 1.0
     extra_trees: bool = False
@@ -156,8 +156,8 @@ class CatBoost(BoostedTrees):
     """CatBoost, whose parameters these are, with those of `BoostedTrees`."""
 
     learning_rate: PositiveShare = 0.08
-    depth: Depth = 5
-    l2_leaf_reg: NonNegative = 3.0
+    depth: Depth = 6
+    l2_leaf_reg: NonNegative = 1.0
     random_strength: NonNegative = 1.0
     rsm: PositiveShare = 0.5
     one_hot_max_size: Bins = 16

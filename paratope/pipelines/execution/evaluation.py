@@ -1,7 +1,6 @@
 """What a worker does: fit an estimator on a split and score it. Everything here is a pure function of its arguments."""
 
 import time
-import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +13,7 @@ from paratope.pipelines.model.member import Member
 from paratope.pipelines.model.recipe import Recipe
 from paratope.pipelines.model.training import Examples, member_of, train, with_class_weights
 from paratope.pipelines.tasks import TASKS
-from paratope.pipelines.tasks.predictions import Codes, Predictions
+from paratope.pipelines.tasks.predictions import Predictions
 from paratope.pipelines.tasks.table import Inputs, SplitId, Table
 from paratope.records import Metrics, Params
 
@@ -72,26 +71,16 @@ def finish_searches(
     return _assess(table, job, split, member, table.inputs(split, None).scored, seconds)
 
 
-def pack_codes(codes: Codes) -> bytes:
-    return zlib.compress(codes.astype("<i4").tobytes(), 1)
-
-
-def unpack_codes(packed: bytes) -> Codes:
-    return np.frombuffer(zlib.decompress(packed), "<i4")
-
-
 def _set_up(table: Table, job: Job, split: SplitId) -> tuple[Any, Inputs, Examples]:
     task, rows = TASKS[job.task], table.splits[split].train
     labels = task.labels(table, rows)
     estimator = job.recipe.build(job.variants[0], table.splits[split].seed)
-    if not job.recipe.is_ours or "class_weight" in job.variants[0]:
+    if any(name.endswith("class_weight") for name in job.variants[0]):
         estimator = with_class_weights(estimator, labels)
     inputs = table.inputs(split, scaling_for(estimator, table.features, task.scaling))
-    weights, groups, order = (None if of is None else of[rows] for of in (table.weights, table.groups, table.order))
-    # A user's estimator may change its DataFrame, which later fits will be given too.
-    is_exposed = inputs.preprocessor is None and not job.recipe.is_ours
-    if is_exposed:
+    if inputs.preprocessor is None and not job.recipe.is_ours:  # it may change the DataFrame that later fits get too
         inputs = Inputs(inputs.train.copy(), inputs.scored.copy(), None)
+    weights, groups, order = (None if of is None else of[rows] for of in (table.weights, table.groups, table.order))
     return estimator, inputs, Examples(inputs.train, labels, weights, groups, order)
 
 

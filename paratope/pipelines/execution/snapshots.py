@@ -90,6 +90,6 @@ def _parquet(frame: pd.DataFrame) -> bytes:
     import pyarrow.parquet as pq
 
     file = io.BytesIO()
-    columns = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1).replace_schema_metadata()
+    columns = pa.table({str(name): pa.array(column) for name, column in frame.items()})
     pq.write_table(columns, file, write_statistics=False, use_dictionary=False, store_schema=False)
     return file.getvalue()

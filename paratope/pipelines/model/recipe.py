@@ -11,11 +11,20 @@ from paratope.pipelines.model.abilities import Evolves, Parameterised, ShowsDete
 from paratope.pipelines.model.sources import package_of
 from paratope.records import Params
 
+# With their own defaults these would write to the working folder, fail on a text column, or fail on a distant row.
+_SETTINGS: dict[str, Params] = {
+    "CatBoostClassifier": {"allow_writing_files": False},
+    "QuadraticDiscriminantAnalysis": {"reg_param": 0.001},
+    "RadiusNeighborsClassifier": {"outlier_label": "most_frequent"},
+}
+
 
 @dataclass(frozen=True)
 class Live:
     """What a section of a study in Python holds and JSON cannot. Workers get it by pickle; it is never stored."""
 
+    digest: str
+    """Of its source and its parameters."""
     modules: tuple[str, ...]
     """Those that define it."""
     estimator: Any = field(default=None, compare=False)
@@ -29,10 +38,6 @@ class Recipe:
     factory: str
     """The import path of a class or of a function that returns an estimator; or a name for the live estimator."""
     live: Live | None = None
-
-    @property
-    def package(self) -> str:
-        return package_of(self.factory)
 
     @property
     def packages(self) -> frozenset[str]:
@@ -73,7 +78,7 @@ class Recipe:
         values = {name: self._meant(value, defaults.get(name)) for name, value in params.items()}
         if _is_factory(factory):
             own = {name: value for name, value in values.items() if "__" not in name}
-            estimator = factory(**_study_settings(defaults, seed) | own)
+            estimator = factory(**_study_settings(factory, defaults, seed) | own)
             values = {name: value for name, value in values.items() if name not in own}
         else:
             estimator = _unfitted(factory)
@@ -110,10 +115,9 @@ def _is_seed(name: str) -> bool:
     return name.rpartition("__")[2] == "random_state"
 
 
-def _study_settings(defaults: Params, seed: int) -> Params:
-    """The split's seed, and none of the logs that CatBoost would leave in the working folder."""
-    settings = {"random_state": seed, "allow_writing_files": False}
-    return {name: value for name, value in settings.items() if name in defaults}
+def _study_settings(factory: Any, defaults: Params, seed: int) -> Params:
+    seeded = {"random_state": seed} if "random_state" in defaults else {}
+    return seeded | _SETTINGS.get(factory.__name__, {})
 
 
 def _unfitted(value: Any) -> Any:

@@ -115,13 +115,13 @@ def resolve(
 
 def _defaults_of_parts(section: dict[str, Any], live: Live | None) -> Params:
     """`part__parameter` for each estimator that the section gives as a parameter's value."""
-    return {
-        f"{parameter}__{inner}": default
-        for parameter, written in section.items()
-        for value in _objects_in(written)
-        if live and isinstance(live.values.get(value), Parameterised)
-        for inner, default in Recipe(value, Live((), live.values[value])).defaults().items()
-    }
+    defaults: Params = {}
+    for parameter, written in section.items():
+        parts = [live.values.get(name) for name in _objects_in(written)] if live else []
+        for part in parts:
+            if isinstance(part, Parameterised) and not inspect.isclass(part):
+                defaults |= {f"{parameter}__{name}": default for name, default in part.get_params().items()}
+    return defaults
 
 
 def _objects_in(written: Any) -> list[str]:

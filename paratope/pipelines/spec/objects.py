@@ -61,7 +61,8 @@ def _split_section(name: str, given: Any) -> tuple[Any, Live | None]:
     section |= {parameter: _dimension(written, values) for parameter, written in given.items()}
     if estimator is None and not values:
         return section, None
-    return section, Live(tuple(sorted(Fingerprint([estimator, values]).modules)), estimator, values)
+    fingerprint = Fingerprint([estimator, values])
+    return section, Live(fingerprint.digest, tuple(sorted(fingerprint.modules)), estimator, values)
 
 
 def _dimension(written: Any, values: dict[str, Any]) -> Any:

@@ -13,7 +13,7 @@ from paratope.pipelines.spec.space import Section
 from paratope.records import Direction
 
 # Those with most to give for their time come first.
-_BASELINES = ("lightgbm", "logistic", "catboost", "random_forest", "svc", "xgboost", "gradient_boosting")
+_BASELINES = ("catboost", "logistic", "lightgbm", "svc", "xgboost", "random_forest", "gradient_boosting")
 
 
 class Entry(Section):
