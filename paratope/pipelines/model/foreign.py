@@ -11,8 +11,12 @@ from paratope.pipelines.model import stored_classes
 from paratope.pipelines.model.abilities import offered
 from paratope.pipelines.model.sources import is_local, package_of
 
-_TRUSTED_PACKAGES = {"collections", "numpy", "scipy", "sklearn"}
-_TRUSTED_TYPES = {"builtins.bytearray", "builtins.bytes", "builtins.object", "functools.partial"}
+_TRUSTED_PACKAGES = {"catboost", "collections", "datetime", "lightgbm", "numpy", "scipy", "sklearn", "xgboost"}
+_TRUSTED_TYPES = {
+    *("builtins.bytearray", "builtins.bytes", "builtins.frozenset", "builtins.object", "builtins.range"),
+    *("functools.partial", "pathlib.PosixPath"),
+}
+_CONTAINERS = {"ColumnTransformer", "FeatureUnion", "Pipeline"}
 # What scikit-learn's estimators remember of each training row or of the fit, and never predict with.
 UNUSED = ("affinity_matrix_", "labels_", "oob_decision_function_", "transduction_")
 
@@ -34,17 +38,30 @@ def imports(content: bytes) -> list[str]:
     return list(skops.io.get_untrusted_types(data=content))
 
 
+def untrusted(names: list[str]) -> list[str]:
+    """Trust goes to well-known packages, to the user's own modules, and to the packages of the estimators named."""
+    known = _TRUSTED_TYPES | {stored.path.replace(":", ".") for stored in stored_classes.by_name().values()}
+    others = [name for name in names if name not in known and package_of(name) not in _TRUSTED_PACKAGES]
+    packages = {package_of(name) for name in others if is_local(name) or _is_estimator(imported(name))}
+    return [name for name in others if package_of(name) not in packages]
+
+
 def loads(content: bytes) -> Any:
-    """Trusts well-known packages, the user's own modules, and the packages of the estimators in it."""
     import skops.io
 
     names = imports(content)
-    ours = {stored.path.replace(":", ".") for stored in stored_classes.by_name().values()}
-    others = [name for name in names if name not in _TRUSTED_TYPES | ours and package_of(name) not in _TRUSTED_PACKAGES]
-    packages = {package_of(name) for name in others if _is_estimator(imported(name)) or is_local(name)}
-    if refused := [name for name in others if package_of(name) not in packages]:
+    if refused := untrusted(names):
         raise InputError(f"The model holds types that Paratope will not load: {', '.join(refused)}.")
+    for name in filter(is_local, names):
+        imported(name)
     return skops.io.loads(content, trusted=names)
+
+
+def is_container(kind: type) -> bool:
+    """An estimator whose attributes are stored one by one, as they may be ours or pandas's, which skops cannot store."""
+    if not _is_estimator(kind):
+        return False
+    return kind.__name__ in _CONTAINERS if package_of(kind.__module__) == "sklearn" else is_local(kind.__module__)
 
 
 def imported(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Fitted objects as JSON and arrays, under the names of their schema. What is not ours goes through skops."""
+"""Fitted objects as JSON and arrays, under the names of their schema. Libraries' objects go through skops."""
 
 import inspect
 import io
@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from paratope.errors import InputError
 from paratope.pipelines.model import foreign, stored_classes
+from paratope.pipelines.model.abilities import offered
 from paratope.pipelines.model.sources import package_of
 from paratope.pipelines.model.stored_classes import StoredClass
 
@@ -21,7 +23,7 @@ class Encoder:
 
     def __init__(self) -> None:
         self._arrays: dict[str, NDArray[Any]] = {}
-        self._skops: dict[str, bytes] = {}
+        self._files: dict[str, bytes] = {}
         self.imports: set[str] = set()
         """The classes and functions of others that decoding will import, by their dotted names."""
 
@@ -31,7 +33,7 @@ class Encoder:
             return value.item()
         if value is None or isinstance(value, str | int | float):
             return value
-        if isinstance(value, np.ndarray):
+        if type(value) is np.ndarray:
             return self._array(value)
         if type(value) is list:
             return [self.encode(item) for item in value]
@@ -41,12 +43,14 @@ class Encoder:
             return {"dict": [[self.encode(key), self.encode(item)] for key, item in value.items()]}
         if stored := stored_classes.describing(type(value)):
             return self._instance(value, stored)
-        return self._foreign(value)
+        if isinstance(value, pd.DataFrame | pd.Series | pd.Index):
+            return self._pandas(value)
+        return self._container(value) if foreign.is_container(type(value)) else self._foreign(value)
 
     def files(self) -> dict[str, bytes]:
         packed = io.BytesIO()
         np.savez_compressed(packed, allow_pickle=False, **self._arrays)
-        return self._skops | {ARRAYS: packed.getvalue()}
+        return self._files | {ARRAYS: packed.getvalue()}
 
     def _array(self, array: NDArray[Any]) -> dict[str, Any]:
         if array.dtype == object:
@@ -66,13 +70,32 @@ class Encoder:
             self.imports.add(path.replace(":", "."))
         return encoded
 
+    def _pandas(self, value: pd.DataFrame | pd.Series | pd.Index) -> dict[str, Any]:
+        if isinstance(value, pd.Index):
+            return {"index": self._pandas(pd.DataFrame({"values": 0}, index=value))}
+        if isinstance(value, pd.Series):
+            return {"series": self._pandas(value.to_frame("values")), "name": self.encode(value.name)}
+        return {"frame": self._add("parquet", value.to_parquet())}
+
+    def _container(self, estimator: Any) -> dict[str, Any]:
+        name = stored_classes.path_of(type(estimator)).replace(":", ".")
+        self.imports.add(name)
+        return {"container": name, "state": self.encode(estimator.__getstate__())}
+
     def _foreign(self, value: Any) -> dict[str, Any]:
         if package_of(type(value).__module__) == "paratope":
             raise TypeError(f"no stored.toml has the class {stored_classes.path_of(type(value))}")
-        name = f"{len(self._skops)}.skops"
-        self._skops[name] = foreign.dumps(value)
-        self.imports.update(foreign.imports(self._skops[name]))
-        return {"skops": name}
+        content = foreign.dumps(value)
+        names = foreign.imports(content)
+        if refused := foreign.untrusted(names):
+            raise TypeError(f"it holds {', '.join(refused)}, which could not be loaded safely")
+        self.imports.update([*names, type(value).__module__])
+        return {"skops": self._add("skops", content)}
+
+    def _add(self, suffix: str, content: bytes) -> str:
+        name = f"{len(self._files)}.{suffix}"
+        self._files[name] = content
+        return name
 
 
 class Decoder:
@@ -94,6 +117,14 @@ class Decoder:
                 return dict(self.decode(pairs))
             case {"instance": name, "fields": fields}:
                 return self._instance(name, fields, encoded.get("subclass"))
+            case {"frame": name}:
+                return pd.read_parquet(io.BytesIO(self._files[name]))
+            case {"series": frame, "name": name}:
+                return self.decode(frame)["values"].rename(self.decode(name))
+            case {"index": frame}:
+                return self.decode(frame).index
+            case {"container": name, "state": state}:
+                return self._container(name, self.decode(state))
             case {"skops": name}:
                 return foreign.loads(self._files[name])
         return encoded
@@ -108,3 +139,12 @@ class Decoder:
         if not (inspect.isclass(kind) and issubclass(kind, stored.load())):
             raise InputError(f"The model names {subclass}, which is not one of Paratope's classes nor derived from it.")
         return stored.restore(kind, {name: self.decode(value) for name, value in fields.items()})
+
+    def _container(self, name: str, state: Any) -> Any:
+        kind = foreign.imported(name)
+        if not foreign.is_container(kind):
+            raise InputError(f"The model holds types that Paratope will not load: {name}.")
+        estimator = kind.__new__(kind)
+        restore = offered(estimator, "__setstate__") or vars(estimator).update
+        restore(state or {})
+        return estimator

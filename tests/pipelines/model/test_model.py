@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from paratope.algorithms import AIRS
 from paratope.errors import InputError
-from paratope.pipelines.model import Model, stored_classes
+from paratope.pipelines.model import Model, foreign, stored_classes
 from paratope.pipelines.model.joining import why_unloadable
 from paratope.pipelines.model.member import Member
 from paratope.pipelines.model.member_files import member_files
@@ -31,6 +32,15 @@ class Tagged(AIRS):
     def fit(self, X, y):
         self.scaler_ = StandardScaler().fit(X[["glucose"]])
         return super().fit(X, y)
+
+
+class Filler(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.columns_, self.means_, self.first_ = X.columns, X.mean(numeric_only=True), X[:2]
+        return self
+
+    def transform(self, X):
+        return X[self.columns_].fillna(self.means_)
 
 
 @pytest.fixture(scope="module")
@@ -125,8 +135,22 @@ def test_a_pickled_array_is_not_read(files):
 
 
 def test_a_folder_cannot_vouch_for_a_function_of_the_system():
+    files = member_files(Member(FunctionTransformer(np.log)), "clustering", {})
     with pytest.raises(InputError, match="will not load"):
-        Model.from_files(member_files(Member(FunctionTransformer(os.getcwd)), "clustering", {}))
+        Model.from_files(files | {"members/0/0.skops": foreign.dumps(FunctionTransformer(os.getcwd))})
+    with pytest.raises(InputError, match="will not load"):
+        Model.from_files(changed(files, MEMBER, estimator={"container": "subprocess.Popen", "state": None}))
+    with pytest.raises(TypeError, match="could not be loaded safely"):
+        member_files(Member(FunctionTransformer(os.getcwd)), "clustering", {})
+
+
+def test_a_users_step_may_remember_pandas_objects_and_ours_keep_their_names_in_a_pipeline():
+    files = saved({"estimator": make_pipeline(Filler(), AIRS())}, TABLE)
+    assert b'"instance": "airs"' in files[MEMBER] and why_unloadable(files) is None
+    loaded, fitted = Model.from_files(files).members[0].estimator[0], Filler().fit(X[:TRAINING_ROWS])
+    pd.testing.assert_index_equal(loaded.columns_, fitted.columns_)
+    pd.testing.assert_series_equal(loaded.means_, fitted.means_)
+    pd.testing.assert_frame_equal(loaded.first_, fitted.first_)
 
 
 def test_a_newer_format_is_refused(files):
