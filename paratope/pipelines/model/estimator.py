@@ -137,5 +137,5 @@ def _with_row_names(reasons: Any, names: pd.Index) -> Any:
         levels["row"] = names.to_flat_index()[levels["row"]]
         return reasons.set_axis(levels.set_index(list(levels)).index)
     if "row" in reasons:
-        return reasons.assign(row=names.to_flat_index()[reasons["row"]])
+        return reasons.set_axis(names[reasons["row"]])
     return reasons.set_axis(names) if len(reasons) == len(names) else reasons

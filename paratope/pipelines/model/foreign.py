@@ -58,7 +58,7 @@ def loads(content: bytes) -> Any:
 
 
 def is_container(kind: type) -> bool:
-    """An estimator whose attributes are stored one by one, as they may be ours or pandas's, which skops cannot store."""
+    """An estimator whose attributes are stored one by one: they may be ours, or pandas's, which skops refuses."""
     if not _is_estimator(kind):
         return False
     return kind.__name__ in _CONTAINERS if package_of(kind.__module__) == "sklearn" else is_local(kind.__module__)

@@ -56,8 +56,8 @@ def test_an_ensemble_is_explained_by_the_columns_that_decide(ensemble):
 @pytest.mark.parametrize("name", ["genetic_airs", "airs", "bbdt"])
 def test_our_methods_give_their_own_reasons_under_the_callers_index(name):
     model = as_estimator(model_of(TABLE, name))
-    reasons = model.explain(NEW[:3]).reset_index()
-    assert list(dict.fromkeys(reasons["row"])) == NEW.index[:3].tolist()
+    reasons = model.explain(NEW[:3])
+    assert reasons.index.unique(0).tolist() == NEW.index[:3].tolist() and "label" in reasons
 
 
 def test_contributions_are_near_the_exact_shapley_values():

@@ -2,6 +2,7 @@ summary: Regions cut out by evolved hyperplanes
 class: paratope.algorithms.GAHyperplanes
 task: classification
 detectors: other
+released: {sample_size: null}
 space:
   hyperplanes: {low: 1, high: 8}
   population_size: {low: 20, high: 100, log: true}

@@ -1,6 +1,7 @@
 summary: k nearest neighbours with evolved feature and rank weights
 class: paratope.algorithms.GAWeightedKNN
 task: classification
+released: {probes: null}
 space:
   k: {low: 1, high: 25, log: true}
   generations: {low: 5, high: 60, log: true}
