@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from paratope import workspace as places
-from paratope.cli.common import AsJson, Reading, Workspace, console, errors, print_table
+from paratope.cli.common import AsJson, Reading, Workspace, Yes, confirm, console, errors, print_table
 from paratope.errors import InputError
 from paratope.read_options import DEFAULT_OPTIONS
 
@@ -79,17 +79,13 @@ def show(name: str, *, workspace: Workspace = places.DEFAULT_WORKSPACE, as_json:
 
 
 @app.command
-def delete(
-    name: str, *, yes: Annotated[bool, Parameter(negative="")] = False, workspace: Workspace = places.DEFAULT_WORKSPACE
-) -> None:
+def delete(name: str, *, yes: Yes = False, workspace: Workspace = places.DEFAULT_WORKSPACE) -> None:
     """Delete a stored data set, unless a study uses it. Your own file stays.
 
     Parameters
     ----------
     name
         The name that it was added under.
-    yes
-        Do not ask first.
     """
     from paratope.pipelines.results.status import files_in_use
 
@@ -97,19 +93,9 @@ def delete(
     files = store.files_of(name)
     if files and (studies := used.get(files[0])):
         raise InputError(f"Data set {name!r} is kept, because studies use it: {', '.join(studies)}. Delete them first.")
-    if not yes:
-        _confirm(f"Delete the data set {name!r}?")
+    confirm(f"Delete the data set {name!r}?", yes)
     store.delete(name, spared=used)
     console.print(f"Deleted the data set {name!r}.")
-
-
-def _confirm(question: str) -> None:
-    try:
-        answer = console.input(f"{question} [y/N] ", markup=False)
-    except EOFError:
-        answer = ""
-    if answer.strip().lower() not in ("y", "yes"):
-        raise InputError("Nothing was deleted. --yes deletes without asking.")
 
 
 def _store(workspace: Path) -> "DatasetStore":

@@ -18,9 +18,15 @@ from paratope.values import Column
 
 
 def curate_like(source: Path | RawTable, dataset: Dataset, options: ReadOptions, optional: Collection[str]) -> Curated:
-    """`options` are the training table's. Of them, only the encoding and the header carry over to another file."""
+    """`options` are the training table's. Its notation comes with the data set, and its header is found by name."""
     schema = schema_of(dataset.load()[dataset.features], dataset.reading, most_categories=None)
-    own = ReadOptions(encoding=options.encoding, header=options.header)
+    own = ReadOptions(
+        encoding=options.encoding,
+        separator=options.separator,
+        header=options.header,
+        skip_footer=options.skip_footer,
+        sheet=options.sheet,
+    )
     parts = [source] if isinstance(source, RawTable) else read_parts(source, own, expected_by(schema, own))
     reader, read, notes = None, [], []
     for raw in parts:

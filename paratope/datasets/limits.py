@@ -15,7 +15,7 @@ def check_shape(source: str, rows: int, columns: int) -> None:
         raise InputError(f"{source} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
     if rows * columns > MAX_CELLS:
         raise InputError(
-            f"{source} has about {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} cells. "
+            f"{source} has at least {rows:,} rows of {columns:,} columns, and the limit is {MAX_CELLS:,} cells. "
             "Use a sample of it."
         )
 

@@ -7,6 +7,7 @@ hands it back at anything unusual.
 import re
 from collections.abc import Iterator
 from itertools import islice
+from statistics import fmean
 
 import pyarrow as pa
 
@@ -64,15 +65,16 @@ def read_delimited(file: TextFile, options: ReadOptions, expected: Expected | No
 def _check_cells(dialect: Dialect, layout: Layout) -> None:
     """Refuse a table that is too large by counting, which is far quicker than parsing."""
     file = dialect.file
-    if file.size <= limits.MAX_CELLS:
+    cell_bytes = fmean(len(cell) + 1 for cells in layout.sample for cell in cells)
+    if file.size / cell_bytes < limits.MAX_CELLS / 2:
         return
     lines = separators = 0
     for block in file.blocks():
         lines += block.count("\n")
         separators += block.count(dialect.separator)
-    # Blank lines inflate the first count, and quoted separators the second.
-    rows = min(lines, (lines + separators) // layout.width) - (layout.first_line - 1)
-    limits.check_shape(file.path.name, rows, layout.width)
+        # Blank lines inflate the first count, and quoted separators the second.
+        rows = min(lines, (lines + separators) // layout.width) - (layout.first_line - 1)
+        limits.check_shape(file.path.name, rows, layout.width)
 
 
 def _shown_decimal(dialect: Dialect, layout: Layout) -> str | None:
