@@ -4,16 +4,18 @@ alike; Optuna's pruners read whatever has finished, in whatever order.
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from paratope.pipelines.search.samplers import windowed_horizon
 from paratope.pipelines.spec.plan import Plan
-from paratope.records import Trial
+from paratope.records import SearchRecord, Trial
 
-_MOST_RIVALS = 100
+_FEWEST_RIVALS, _MOST_RIVALS = 5, 100
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,13 @@ Rule = Callable[[Lap], str | None]
 
 
 class Pruner(ABC):
-    def __init__(self, folds: int, window: int | None) -> None:
-        self._folds, self._window = folds, window
+    def __init__(self, folds: int, window: int | None, outside: Iterable[int] = (), has_sample: bool = False) -> None:
+        """Trials that are `outside` the space cannot win, so they stop no other."""
+        self._folds, self._window, self._outside, self._has_sample = folds, window, set(outside), has_sample
+        self._seen = 0
+        self._complete: list[Trial] = []
+        """The latest."""
+        self._leader: Trial | None = None
 
     def stops(self) -> list[int]:
         """The numbers of folds after which a trial is judged, and last, all of them."""
@@ -43,102 +50,106 @@ class Pruner(ABC):
     def rule(self, history: Sequence[Trial], horizon: int) -> Rule | None:
         """Called with a horizon that never falls."""
 
+    def _catch_up(self, history: Sequence[Trial], horizon: int, loss: Callable[[Trial], Any]) -> None:
+        complete = [t for t in history[self._seen : horizon] if t.state == "complete" and t.duplicate_of is None]
+        new = [trial for trial in complete if trial.number not in self._outside]
+        self._seen = horizon
+        self._complete = [*self._complete, *new][-_MOST_RIVALS:]
+        self._leader = min([self._leader, *new] if self._leader else new, key=loss, default=None)
+
 
 class Racing(Pruner):
-    """Successive halving over folds: at each stop, a trial goes on if it is among the best of those that came so far.
+    """A trial gets further folds only while it is ahead of the best complete one, on the same folds.
 
-    On a large table the first stop is a fit on a sample of the rows.
+    At first it may lag a little, which gives an ensemble its variety. Later it must lead by a margin: a sampler that
+    has converged proposes near copies of the leader, and those add nothing. On a large table, a trial must first be in
+    the better half on a sample of the rows.
     """
 
-    first_share, later_share = 0.2, 0.5
-
-    def __init__(self, folds: int, window: int | None, has_sample: bool) -> None:
-        super().__init__(folds, window)
-        self._has_sample = has_sample
+    # In units of how far the other trials typically are from the leader.
+    first_lag, margin = 2.0, 0.2
 
     def stops(self) -> list[int]:
-        doublings = (math.ceil(self._folds * tenths / 10) for tenths in (1, 2, 4))
-        return sorted({*([0] if self._has_sample else []), *doublings, min(2, self._folds), self._folds})
+        doublings = (math.ceil(self._folds * tenths / 10) for tenths in (1, 2, 4, 6))
+        return sorted({*([0] if self._has_sample else []), *doublings, self._folds})
 
     def horizon(self, number: int) -> int:
         """Sooner than the sampler's at first, or a short study would have no rivals for most of its trials."""
         return max(super().horizon(number), (number + 1) // 2 if self._window is None else 0)
 
     def rule(self, history: Sequence[Trial], horizon: int) -> Rule | None:
+        self._catch_up(history, horizon, lambda trial: np.nanmean(trial.race[-self._folds :]))
         latest = history[max(0, horizon - _MOST_RIVALS) : horizon]
         rivals = [trial for trial in latest if trial.race and trial.duplicate_of is None]
-        return (lambda lap: self._verdict(lap, rivals)) if rivals else None
-
-    def _verdict(self, lap: Lap, rivals: list[Trial]) -> str | None:
-        steps, folds = len(lap.race), len(lap.fold_losses)
-        rivals = [trial for trial in rivals if len(trial.race) >= steps]
-        if not rivals or (folds and all(sum(lap.fold_losses) < sum(t.fold_losses[:folds]) - 1e-9 for t in rivals)):
+        leader, lag = self._leader, self.first_lag / (horizon + 1) - self.margin
+        if leader is None or not rivals:
             return None
-        counted = slice(steps - max(folds, 1), steps)  # the sample counts only while there is nothing else
-        share = self.first_share if folds == self.stops()[0] else self.later_share
-        limit = np.quantile([sum(trial.race[counted]) for trial in rivals], share)
-        if not sum(lap.race[counted]) > limit + 1e-9:
-            return None
-        place = f"after {folds} of {self._folds} folds" if folds else "on a sample of the rows"
-        return f"{place} it was not among the best {share:.0%} of the trials that came so far"
+        return lambda lap: _behind(lap, leader, rivals, lag) if lap.fold_losses else _poor_on_sample(lap, rivals)
 
 
-class _AgainstComplete(Pruner):
-    fewest_rivals = 5
+def _poor_on_sample(lap: Lap, rivals: list[Trial]) -> str | None:
+    is_poor = lap.race[0] > np.median([trial.race[0] for trial in rivals]) + _ROUNDING
+    return "on a sample of the rows it was in the worse half of the trials" if is_poor else None
 
-    def __init__(self, folds: int, window: int | None) -> None:
-        super().__init__(folds, window)
-        self._seen = 0
-        self._latest: list[Trial] = []
-        self._best: list[Trial] = []
 
+def _behind(lap: Lap, leader: Trial, rivals: list[Trial], lag: float) -> str | None:
+    folds, steps = len(lap.fold_losses), len(lap.race)
+    rivals = [trial for trial in rivals if len(trial.race) >= steps]
+    if all(sum(lap.fold_losses) < sum(trial.fold_losses[:folds]) - _ROUNDING for trial in (leader, *rivals)):
+        return None  # it has the best objective so far, whatever it races by
+
+    def behind_leader(race: list[float]) -> float:
+        return sum(race[steps - folds : steps]) - sum(leader.race[steps - folds : steps])
+
+    distances = [abs(behind_leader(trial.race)) for trial in rivals if trial is not leader]
+    if behind_leader(lap.race) > lag * float(np.median(distances or [0])) + _ROUNDING:
+        return f"after {folds} {'fold' if folds == 1 else 'folds'} it showed no gain on trial {leader.number}"
+    return None
+
+
+class Median(Pruner):
     def rule(self, history: Sequence[Trial], horizon: int) -> Rule | None:
-        rivals = [t for t in history[self._seen : horizon] if t.state == "complete" and t.duplicate_of is None]
-        self._seen = horizon
-        self._latest = [*self._latest, *rivals][-_MOST_RIVALS:]
-        self._best = sorted([*self._best, *rivals], key=lambda trial: trial.losses)[:1]
-        return self._rule() if len(self._latest) >= self.fewest_rivals else None
-
-    @abstractmethod
-    def _rule(self) -> Rule: ...
-
-
-class Median(_AgainstComplete):
-    def _rule(self) -> Rule:
-        medians = np.median(np.cumsum([trial.fold_losses for trial in self._latest], axis=1), axis=0)
+        self._catch_up(history, horizon, lambda trial: trial.losses[0])
+        if len(self._complete) < _FEWEST_RIVALS:
+            return None
+        medians = np.median(np.cumsum([trial.fold_losses for trial in self._complete], axis=1), axis=0)
 
         def rule(lap: Lap) -> str | None:
             folds = len(lap.fold_losses)
-            is_worse = sum(lap.fold_losses) > medians[folds - 1] + 1e-9
+            is_worse = sum(lap.fold_losses) > medians[folds - 1] + _ROUNDING
             return f"after {folds} folds it was below the median of complete trials" if is_worse else None
 
         return rule
 
 
-class Wilcoxon(_AgainstComplete):
+class Wilcoxon(Pruner):
     level = 0.15
 
-    def _rule(self) -> Rule:
+    def rule(self, history: Sequence[Trial], horizon: int) -> Rule | None:
         from scipy.stats import wilcoxon
 
-        (best,) = self._best
+        self._catch_up(history, horizon, lambda trial: trial.losses[0])
+        leader = self._leader
+        if leader is None or len(self._complete) < _FEWEST_RIVALS:
+            return None
 
         def rule(lap: Lap) -> str | None:
             folds = len(lap.fold_losses)
-            differences = np.subtract(lap.fold_losses, best.fold_losses[:folds])
-            if not differences.sum() > 1e-9:
+            differences = np.subtract(lap.fold_losses, leader.fold_losses[:folds])
+            if not differences.sum() > _ROUNDING:
                 return None
             p = wilcoxon(differences, alternative="greater", zero_method="zsplit", method="asymptotic").pvalue
-            return (
-                f"after {folds} folds it was worse than trial {best.number} (p = {p:.2f})" if p < self.level else None
-            )
+            reason = f"after {folds} folds it was worse than trial {leader.number} (p = {p:.2f})"
+            return reason if p < self.level else None
 
         return rule
 
 
-def make_pruner(plan: Plan, folds: int, has_sample: bool) -> Pruner | None:
+def make_pruner(plan: Plan, search: SearchRecord, folds: int, has_sample: bool) -> Pruner | None:
     settings = plan.study.search
     if settings.pruner in ("median", "wilcoxon"):
-        return (Median if settings.pruner == "median" else Wilcoxon)(folds, settings.window)
+        return (Median if settings.pruner == "median" else Wilcoxon)(folds, settings.window, search.outside)
     can_race = plan.task.has_probabilities and len(plan.record.objectives) == 1 and not settings.is_design
-    return Racing(folds, settings.window, has_sample) if settings.pruner == "auto" and can_race else None
+    return (
+        Racing(folds, settings.window, search.outside, has_sample) if settings.pruner == "auto" and can_race else None
+    )

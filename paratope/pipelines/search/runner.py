@@ -46,7 +46,7 @@ class TrialRunner:
         self._scorer = Scorer(fits.plan, search)
         self._folds = len(self._scorer.splits)
         sample = fits.plan.tables[search.dataset].split_ids("sample", search.outer_fold)
-        self.pruner = make_pruner(fits.plan, self._folds, bool(sample))
+        self.pruner = make_pruner(fits.plan, search, self._folds, bool(sample))
         self._sample = sample if isinstance(self.pruner, Racing) else []
         self.typical_fits = math.ceil(self._folds / 3) if isinstance(self.pruner, Racing) else self._folds
         self._most_fold_seconds = most_seconds and most_seconds / self._folds

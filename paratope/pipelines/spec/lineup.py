@@ -22,7 +22,16 @@ def is_open_ended(study: StudyFile) -> bool:
     return bool(study.search.timeout and not study.algorithms and not study.search.trials)
 
 
-def default_sections(study: StudyFile, store: StudyStore | None) -> Sections:
+def sections_of(study: StudyFile, store: StudyStore | None) -> Sections:
+    """Each algorithm's section, without what only restates a value that the stored study has pinned."""
+    pinned = store.study().pinned if store else {}
+    return {
+        name: {key: value for key, value in section.items() if (key, value) not in pinned.get(name, {}).items()}
+        for name, section in (study.algorithms or _default_sections(study, store)).items()
+    }
+
+
+def _default_sections(study: StudyFile, store: StudyStore | None) -> Sections:
     """The algorithms of a study that names none."""
     baselines = catalog.installed_baselines() if is_open_ended(study) else []
     sections: Sections = {name: {} for name in baselines}
@@ -44,11 +53,10 @@ def common_task(sections: Sections, objects: Objects) -> str:
 
 def algorithm_of(name: str, section: dict[str, Any], task: str, earlier: StudyRecord | None, live: Any) -> Algorithm:
     was = earlier.written.get(name) if earlier else None
-    pinned = earlier.pinned.get(name, {}) if earlier else {}
     if earlier is None or was is None or was.get("class", name) != section.get("class", name):
         return resolve(name, section, task, live=live)
-    space = earlier.spec["algorithms"][name]
-    if pinned | was != pinned | section:
+    space, pinned = earlier.spec["algorithms"][name], earlier.pinned.get(name, {})
+    if was != section:
         fresh = resolve(name, section, task, live=live).written()
         edited = was.keys() | section.keys()
         unedited = {parameter: values for parameter, values in space.items() if parameter not in edited}

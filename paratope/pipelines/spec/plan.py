@@ -100,7 +100,7 @@ def make_plan(request: Request, workspace: Workspace, store: StudyStore | None) 
     python_path = [str((request.folder / path).resolve()) for path in (*study.python_path, ".", Path.cwd())]
     _import_from(python_path)
 
-    sections = study.algorithms or lineup.default_sections(study, store)
+    sections = lineup.sections_of(study, store)
     task = study.task or lineup.common_task(sections, request.objects)
     if earlier and task != earlier.task:
         raise refusal(study.name, [f"its task changed from {earlier.task} to {task}"])

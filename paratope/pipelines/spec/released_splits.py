@@ -50,6 +50,8 @@ def released_data(workspace: Workspace, study: dict[str, Any], section: dict[str
     )
     packed = pack_splits(splits, groups)
     table = load_table(workspace, record, packed, parse_study(spec), study["task"])
+    if table.classes.size:
+        record = replace(record, class_counts=np.bincount(table.truth).tolist())
     if leak := leak_in_splits(workspace, record, table):
         rerun = "Run the study's file again under another --name for true scores."
         record = replace(record, caveat=f"These scores are too good: {leak}. {rerun}")

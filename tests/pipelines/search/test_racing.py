@@ -15,7 +15,7 @@ def trial(number, losses):
 
 def test_pruners_stop_the_worse_and_see_nothing_past_the_horizon():
     history = [trial(n, [0.2 + n / 100, 0.4, 0.3, 0.1]) for n in range(6)] + [trial(6, [0, 0, 0, 0])]
-    for pruner in (Median(4, None), Wilcoxon(4, None), Racing(4, None, has_sample=False)):
+    for pruner in (Median(4, None), Wilcoxon(4, None), Racing(4, None)):
         assert pruner.rule(history, 0) is None
         rule = pruner.rule(history, 6)
         assert rule(Lap([0.5, 0.6, 0.4], [0.5, 0.6, 0.4]))

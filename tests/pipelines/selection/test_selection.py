@@ -85,7 +85,7 @@ def test_a_published_method_keeps_its_decision_unless_asked(run):
     written = study(datasets=[noisy(300, cases=0.15)], algorithms={"airs": {"k": 9}}, search={"trials": 1}, test="auto")
     own = run(written).summary[0]["test_metrics"]["recall"]
     (asked,) = run(written | {"name": "asked", "decision": {"min_recall": 0.9}}).summary
-    assert own < 0.7 < asked["test_metrics"]["recall"]
+    assert own < 0.8 < asked["test_metrics"]["recall"]
     assert asked["recall_interval"][1] > 0.9
 
 
