@@ -8,22 +8,24 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-# scikit-learn imports it at its start, for functions that a prediction seldom calls.
-_SELDOM_USED = "scipy.stats"
+# scikit-learn imports them at its start, for functions that a prediction seldom calls.
+_SELDOM_USED = ("scipy.stats", "scipy.special")
 
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
     """Keep the collector from going over the modules that the block imports, and put off what is seldom used."""
-    stand_in = _Deferred(_SELDOM_USED)
-    sys.modules.setdefault(_SELDOM_USED, stand_in)
+    stand_ins = [_Deferred(name) for name in _SELDOM_USED]
+    for stand_in in stand_ins:
+        sys.modules.setdefault(stand_in.__name__, stand_in)
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
         gc.enable()
-        stand_in.withdraw()
+        for stand_in in stand_ins:
+            stand_in.withdraw()
 
 
 class _Deferred(ModuleType):

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -13,7 +14,7 @@ from paratope.datasets.formats.typed import from_frame
 from paratope.datasets.raw import RawTable, match_name, split_commas
 from paratope.read_options import ReadOptions
 
-Found = Path | pd.DataFrame | RawTable | Dataset
+Found: TypeAlias = Path | pd.DataFrame | RawTable | Dataset
 
 
 def curate_source(found: Found, options: ReadOptions, need_target: bool) -> Curated:
@@ -53,8 +54,8 @@ def with_history(dataset: Dataset, earlier: Dataset) -> Dataset:
         return replace(earlier, name=dataset.name)
     gone = {name: why for name, why in earlier.left_out.items() if name not in (*dataset.features, dataset.target)}
     reading = earlier.reading | dataset.reading
-    for key in "missing", "identifiers":
-        reading[key] = list(dict.fromkeys([*earlier.reading.get(key, []), *dataset.reading[key]]))
+    reading["missing"] = [*earlier.reading["missing"], *dataset.reading["missing"]]
+    reading["identifiers"] = [*earlier.reading["identifiers"], *dataset.reading["identifiers"]]
     # The stored table's own layout says nothing of the user's files.
     del reading["layout"]
     if "layout" in earlier.reading:

@@ -7,13 +7,13 @@ downloads/                   scikit-learn's copies of OpenML files
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from paratope.datasets.content import count_duplicates, fingerprint
 from paratope.datasets.curation import Curated
@@ -30,7 +30,7 @@ from paratope.values import Column, type_of
 from paratope.values.times import DTYPES
 from paratope.workspace import checked_name
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 _SUFFIXES = r"(?i)(\.(csv|tsv|tab|txt|data?|arff|libsvm|svm|xls[xmb]?|ods|parquet|pq|gz))+$"
 
@@ -189,7 +189,9 @@ class DatasetStore:
     def _record(self, name: str) -> Path:
         return self.root / "names" / f"{checked_name(name)}.json"
 
-    def _lock(self) -> FileLock:
+    def _lock(self) -> AbstractContextManager[object]:
+        from filelock import FileLock  # which `predict` does not need
+
         return FileLock(self.root / "names.lock")
 
 

@@ -28,7 +28,7 @@ class Surprises:
         self._rows += rows
         for feature in self._features:
             column = columns[feature["name"]]
-            self._present[feature["name"]] += np.count_nonzero(pd.notna(column))
+            self._present[feature["name"]] += int(pd.notna(column).sum())
             if isinstance(column, pd.Categorical):
                 self._count_categories(feature, column)
             elif "usual" in feature:
@@ -39,7 +39,7 @@ class Surprises:
 
     def _count_categories(self, feature: Feature, column: pd.Categorical) -> None:
         name, unknown = feature["name"], column.categories.difference(feature["categories"])
-        self._unknown[name] += np.count_nonzero(column.isin(unknown))
+        self._unknown[name] += int(column.isin(unknown).sum())
         self._examples[name] = sorted({*self._examples[name], *unknown[:_EXAMPLES]})[:_EXAMPLES]
 
     def _count_quantities(self, feature: Feature, numbers: np.ndarray) -> None:
@@ -71,7 +71,7 @@ class Surprises:
 def _count_outside(numbers: np.ndarray, low: float, high: float, margin: float) -> int:
     """The margin is a share of the range."""
     reach = margin * (high - low)
-    return np.count_nonzero((numbers < low - reach) | (numbers > high + reach))
+    return int(np.count_nonzero((numbers < low - reach) | (numbers > high + reach)))
 
 
 def _shown(number: float, kind: str) -> str:

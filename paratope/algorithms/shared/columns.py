@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 
+from paratope.algorithms.shared.fixed_frame import converted_once
 from paratope.errors import InputError
 from paratope.values import CellError, Notation, arrow_column, as_numbers, convert
 from paratope.values.categories import commonest, respell
@@ -42,6 +43,10 @@ class Columns:
     @classmethod
     def learn(cls, X: Any, most_categories: int | None = None) -> tuple[Self, NDArray[np.float64]]:
         """The columns of `X` and its values. Past `most_categories`, a column's rarest count as unseen."""
+        return converted_once(X, most_categories, lambda: cls._learn(X, most_categories))
+
+    @classmethod
+    def _learn(cls, X: Any, most_categories: int | None) -> tuple[Self, NDArray[np.float64]]:
         table = _as_table(X)
         given = _names(table)
         names = given or [f"x{i}" for i in range(table.shape[1])]
@@ -68,6 +73,9 @@ class Columns:
 
     def read(self, X: Any) -> NDArray[np.float64]:
         """The values of another table. Columns are matched by name when both have names, else by position."""
+        return converted_once(X, self, lambda: self._read(X))
+
+    def _read(self, X: Any) -> NDArray[np.float64]:
         table = self._aligned(_as_table(X))
         if all(kept is None for kept in self.categories) and not self.times and _is_numeric(table):
             return self._finite(_numbers(table))

@@ -65,7 +65,7 @@ def read_arff(file: TextFile, expected: Expected | None) -> Iterator[RawTable]:
         limits.check_shape(source, sum(1 for _ in data()), len(zeros))
     rows = (Row(line, _cells(text, zeros, source, line)) for line, text in data())
     first_row = 0
-    for part in in_parts(rows, expected and len(zeros)):
+    for part in in_parts(rows, len(zeros) if expected else None):
         raw = _declared_table(source, header, gather(source, part, len(zeros)))
         raw.place = lambda row: f"line {next(islice(data(), row, None))[0]}"
         raw.first_row, first_row = first_row, first_row + raw.rows

@@ -52,7 +52,7 @@ def read_delimited(file: TextFile, options: ReadOptions, expected: Expected | No
                 return
             except IrregularError:
                 pass
-        for part in in_parts(islice(rows(), done, None), expected and layout.width):
+        for part in in_parts(islice(rows(), done, None), layout.width if expected else None):
             yield gather(source, part, layout.width)
 
     for columns in parts():

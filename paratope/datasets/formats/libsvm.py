@@ -27,7 +27,7 @@ def read_libsvm(file: TextFile, expected: Expected | None) -> Iterator[RawTable]
     from sklearn.datasets import load_svmlight_file
 
     source = file.path.name
-    for records in in_parts(_records(file), expected and len(expected.names)):
+    for records in in_parts(_records(file), len(expected.names) if expected else None):
         try:
             features, labels = load_svmlight_file(io.BytesIO("\n".join(records).encode()), zero_based=True)
         except (ValueError, OverflowError) as error:

@@ -1,7 +1,7 @@
 """Arrow's reading of delimited text, for as long as it is sure to be that of Python's csv module."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -49,10 +49,11 @@ def read_regular(
     )
     try:
         with pa.input_stream(file.path, "gzip" if file.compressed else None) as stream:
+            tables: Iterable[pa.Table]
             if expected:
                 tables = map(pa.table, pyarrow.csv.open_csv(stream, *settings))
             else:
-                tables = iter([pyarrow.csv.read_csv(stream, *settings).unify_dictionaries()])
+                tables = [pyarrow.csv.read_csv(stream, *settings).unify_dictionaries()]
             for table in tables:
                 limits.check_shape(file.path.name, table.num_rows, layout.width)
                 if not _is_regular(table, layout.width, allow_empty=expected is not None):

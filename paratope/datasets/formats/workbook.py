@@ -23,7 +23,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: Expected | None) -
     sheet, notes = _open_sheet(path, options.sheet)
     limits.check_shape(path.name, sheet.height, sheet.width)
     top = sheet.start[0] if sheet.start else 0
-    typed = dict(enumerate(sheet.to_python(preserve_errors=True), top + 1))
+    typed: dict[int, list[Any]] = dict(enumerate(sheet.to_python(preserve_errors=True), top + 1))
     rows = [Row(line, list(map(_text, cells))) for line, cells in typed.items() if line > (options.skip_rows or 0)]
     layout = find_layout(path.name, rows, options, expected)
     below = (row for row in rows if row.line >= layout.first_line)

@@ -79,5 +79,7 @@ with quick_imports():
     from scipy.stats import rankdata
 import scipy
 assert scipy.stats.rankdata is rankdata
+from sklearn.linear_model import LogisticRegression
+LogisticRegression().fit([[0], [1]], [0, 1]).predict_proba([[2]])
 """
     subprocess.run([sys.executable, "-c", code], check=True)
