@@ -32,7 +32,7 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch, capsys, ray_
                 main(shlex.split(line)[1:])
     assert capsys.readouterr().out
     if page.name == "tutorial.md":
-        assert set(pd.read_csv("labelled.csv")["prediction"]) == {"benign", "malignant"}
+        assert set(pd.read_csv("labelled.csv")["prediction"]) == {"ill", "well"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
