@@ -1,7 +1,7 @@
 """One interval and one paired test for every metric, from a jackknife over units.
 
 A small sample may hold no miss at all in a rare class, and would then claim a certainty that it lacks. So, as Agresti
-and Coull do for a proportion, both add an imagined hit and an imagined miss in each of the two rarest classes.
+and Coull do for a proportion, both imagine a further hit and a further miss in two classes.
 """
 
 from dataclasses import replace
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from paratope.pipelines.tasks.counts import ratio
 from paratope.pipelines.tasks.metrics import OutcomeMetric
 from paratope.pipelines.tasks.outcomes import Outcomes
 from paratope.pipelines.tasks.predictions import Codes
@@ -19,7 +20,6 @@ NESTED_WIDENING = 1.5
 """How much the variance grows because each outer fold's model was trained on the other folds' rows."""
 
 _LEAST_BLOCKS = 30
-_IMAGINED_SHARE = 0.5
 
 
 def interval(metric: OutcomeMetric, outcomes: Outcomes, widening: float = 1) -> list[float] | None:
@@ -42,7 +42,10 @@ def paired_test(metric: OutcomeMetric, first: Outcomes, second: Outcomes, wideni
     observed = _influences(metric, first) - _influences(metric, second)
     # Each class's imagined row is a hit for one model and a miss for the other, once each way.
     shifts = _imagined_shifts(metric, first) - _imagined_shifts(metric, second)[:, ::-1]
-    terms = np.append(observed**2, _IMAGINED_SHARE * shifts**2)
+    # They only make up what the variance lacks of one such row in each class.
+    least = shifts**2 / 2
+    lacking = max(0, 1 - ratio(observed @ observed, least.sum()))
+    terms = np.append(observed**2, lacking * least)
     difference = abs(metric(first) - metric(second))
     if not np.isfinite([difference, terms.sum()]).all():
         return None
@@ -78,14 +81,15 @@ def _influences(metric: OutcomeMetric, outcomes: Outcomes, most_blocks: int = 10
 
 
 def _imagined(outcomes: Outcomes) -> Outcomes:
-    """Four units: a hit and a miss in the rarest class, and likewise in the next.
+    """Four units: a hit and a miss in the positive class, and likewise in the rarest other one.
 
     A hit has the mean probabilities of its class's rows, and a miss those of the other rows.
     """
     sizes = np.bincount(outcomes.truth, minlength=len(outcomes.table.classes))
-    by_rarity = np.argsort(np.where(sizes > 0, sizes, np.inf), kind="stable")
+    is_other = np.arange(len(sizes)) != outcomes.table.positive
+    chosen = np.lexsort((sizes, is_other, sizes == 0))[:2]
     truth, labels, probabilities, weights = [], [], [], []
-    for code in by_rarity[:2]:
+    for code in chosen:
         is_own = outcomes.truth == code
         own, others = (rows if rows.any() else ~rows for rows in (is_own, ~is_own))
         commonest_other = np.where(np.arange(len(sizes)) == code, -1, sizes).argmax()
