@@ -56,10 +56,7 @@ class Comparison:
     friedman: Ranking | None
 
 
-def compare(
-    task: Task, objective: str = "", direction: Direction = "maximize", entries: dict[str, Entrants] | None = None
-) -> Comparison:
-    entries = entries or {}  # the defaults go when the results stage passes its entrants
+def compare(task: Task, objective: str, direction: Direction, entries: dict[str, Entrants]) -> Comparison:
     sign = 1 if direction == "maximize" else -1
     pairs = []
     for dataset, entrants in entries.items():

@@ -163,26 +163,3 @@ def _random_tests(source: str, seed: int) -> pd.DataFrame:
         raise InputError(f"A generated matrix is written random-tests:TESTSxFEATURES, such as 1000x50; got {source!r}.")
     matrix = random_tests(int(shape[1]), int(shape[2]), seed=seed)
     return pd.DataFrame(matrix.astype("int8"), columns=[f"z{n + 1}" for n in range(matrix.shape[1])])
-
-
-# Until the plan calls `prepare_data`.
-
-
-def add_dataset(store: DatasetStore, section: DataSection, study: StudyFile, task: str, folder: Path) -> Dataset:
-    return _add(store, section, study, TASKS[task], folder)[0]
-
-
-def build_table(frame: pd.DataFrame, target: str | None, normal: object, study: StudyFile, task: str) -> Table:
-    group = study.validation.group
-    features = [name for name in frame.columns if name not in (target, group)]
-    blank = DataRecord(file="", fingerprint="", target=target, features=features, rows=0, classes=[], notes=[])
-    table = table_of(frame, 0, replace(blank, normal=normal), study, TASKS[task])
-    relatives = find_relatives(table, frame.get(group), is_apart=False)
-    table.groups = relatives.groups
-    design = design_of(study, TASKS[task], table, frame, False)
-    splits = make_splits(design, study.validation, TASKS[task], table, frame, relatives)
-    return replace(table, splits=TASKS[task].checked_splits(table, splits))
-
-
-def rare_class_notes(table: Table, study: StudyFile) -> list[str]:
-    return TASKS["classification"].notes(table)

@@ -49,7 +49,6 @@ def table_of(frame: pd.DataFrame, test_file_rows: int, record: DataRecord, study
         classes,
         truth,
         groups=None,
-        missing_values=record.missing_values,
         reading=record.reading,
         weights=_weights(frame[record.weight]) if record.weight else None,
         order=_ranks_in_time(column_of(frame, order), own_rows) if order else None,

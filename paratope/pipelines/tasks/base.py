@@ -31,9 +31,6 @@ class TestScores:
     """Of the positive class."""
     curves: Curves = field(default_factory=dict)
 
-    def __iter__(self) -> Any:  # until the selection stage reads the fields
-        return iter((self.metrics, self.interval))
-
 
 class Task(ABC):
     name: ClassVar[str]
@@ -47,10 +44,6 @@ class Task(ABC):
     """How estimators that are not ours get their numbers."""
 
     # Planning
-
-    @property
-    def objectives(self) -> dict[str, Any]:  # until the plan calls `metric`
-        return {name: metric.direction for name, metric in self.metrics.items()}
 
     @property
     def has_test(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from paratope.algorithms.shared.fixed_frame import FixedFrame
 from paratope.algorithms.shared.preprocessing import Preprocessor
 from paratope.pipelines.tasks.predictions import Codes, Rows
 from paratope.pipelines.tasks.splits import Split
@@ -45,8 +46,6 @@ class Table:
     groups: Codes | None
     """Rows with the same code are of one subject or copies of one record. None if all stand alone."""
     splits: Splits = field(default_factory=dict)
-    missing_values: list[str] = field(default_factory=list)
-    """What the user declared to mean a missing cell. A model reads new files alike."""
     reading: dict[str, Any] = field(default_factory=dict)
     """What was learnt of the file's notation. A model reads new files alike."""
     weights: NDArray[np.float64] | None = None
@@ -92,7 +91,7 @@ class Table:
     def _slice(self, split: Split, scaling: str | None) -> Inputs:
         train, scored = self.features.take(split.train), self.features.take(split.scored)
         if scaling is None:
-            return Inputs(train, scored, None)
+            return Inputs(FixedFrame(train), FixedFrame(scored), None)
         preprocessor = Preprocessor(scaling=scaling).fit(train)  # type: ignore[arg-type]
         encoded = preprocessor.transform(scored) if len(scored) else np.empty((0, 0))
         return Inputs(preprocessor.transform(train), encoded, preprocessor)
