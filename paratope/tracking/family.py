@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mlflow.entities import Run
 
-from paratope.records import ENSEMBLE, SearchRecord, Standing, StudyRecord
+from paratope.records import SearchRecord, Standing, StudyRecord
 from paratope.tracking import models, parents, runs
 from paratope.tracking.connection import Connection, time_for
 from paratope.tracking.contents import Contents, Tags
@@ -25,12 +25,14 @@ class Family:
     parent: str
     is_retired: bool
     caveat: str | None
-    front: tuple[TrialKey, ...]
+    front: frozenset[TrialKey]
+    outside: frozenset[TrialKey]
 
     def tags(self, trial: TrialKey) -> Tags:
+        role = "outside trial" if trial in self.outside else "trial"
         return {
             PARENT: self.parent,
-            ROLE: "retired trial" if self.is_retired else "trial",
+            ROLE: "retired trial" if self.is_retired else role,
             "caveat": self.caveat,
             "pareto_front": "true" if trial in self.front else None,
         }
@@ -41,13 +43,9 @@ def key_of(run: Run) -> TrialKey:
 
 
 def main_searches(searches: list[SearchRecord]) -> dict[int, int]:
-    """For each search, the one whose parent run it shares: an outer fold's search follows its main one."""
-    latest, mains = {}, {}
-    for search in searches:
-        if search.outer_fold is None:
-            latest[search.dataset, search.algorithm] = search.id
-        mains[search.id] = latest[search.dataset, search.algorithm]
-    return mains
+    """For each search, the one whose parent run it shares: itself, unless it is of an outer fold."""
+    mains = {(s.dataset, s.algorithm, s.making): s.id for s in searches if s.outer_fold is None}
+    return {s.id: mains[s.dataset, s.algorithm, s.making] for s in searches}
 
 
 def update_family(
@@ -56,13 +54,16 @@ def update_family(
     """None for an ensemble that has not been chosen yet."""
     search, stamp = standing.search, parent_stamp(store.folder, study, standing)
     found = list(mlflow.runs(experiment, IS_PARENT, f"tags.`{SEARCH}` = '{search.id}'"))
-    if search.algorithm == ENSEMBLE and not (found or standing.winner):
+    if search.is_ensemble and not (found or standing.winner):
         return None
-    front = pareto_front(store.trials(search.id)) if standing.winner and len(study.objectives) > 1 else []
+    outside = frozenset((search.id, number) for number in search.outside)
+    contenders = (trial for trial in store.trials(search.id) if (search.id, trial.number) not in outside)
+    front = pareto_front(contenders) if standing.winner and len(study.objectives) > 1 else []
     caveat = study.datasets[search.dataset].caveat
 
     def family_of(parent: Run) -> Family:
-        return Family(parent.info.run_id, bool(search.retired), caveat, tuple((t.search, t.number) for t in front))
+        on_front = frozenset((search.id, trial.number) for trial in front)
+        return Family(parent.info.run_id, bool(search.retired), caveat, on_front, outside)
 
     if [run.data.tags.get(_STAMP) for run in found] == [stamp]:
         return family_of(found[0])

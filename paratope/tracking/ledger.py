@@ -34,9 +34,12 @@ def parent_stamp(folder: Path, study: StudyRecord, standing: Standing) -> str:
     """Changes whenever the search's parent run should."""
     search, report = standing.search, folder / REPORT_FILE
     reported = report.exists() and report.stat().st_mtime_ns
-    has_ended = standing.finished >= search.planned
-    data = study.datasets.get(search.dataset)
-    return digest([standing.winner, has_ended, reported, search.retired, data and data.caveat])
+    caveat = study.datasets[search.dataset].caveat
+    return digest([standing.winner, has_failed(standing), reported, search.retired, search.outside, caveat])
+
+
+def has_failed(standing: Standing) -> bool:
+    return standing.best is None and standing.finished >= max(standing.search.planned, 1)
 
 
 class Ledger:

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
-from paratope.errors import StudyError
+from paratope.errors import InputError, StudyError
 from paratope.records import SearchRecord
 from paratope.tracking.destination import Destination
 from paratope.tracking.ledger import Ledger, parent_stamp
@@ -166,6 +166,12 @@ def unsent(workspace: Workspace, study_name: str, tracking_uri: str | None) -> i
 def _change_experiment(workspace: Workspace, study_name: str, tracking_uri: str | None, change: str) -> str | None:
     if Destination.of(workspace, tracking_uri).is_missing:
         return None
+    try:
+        with StudyStore(workspace.study(study_name)) as store:
+            if store.is_empty:
+                return None
+    except (InputError, StudyError):
+        return "The study's store is damaged, so its experiment cannot be told from others."
     with Mirror(workspace, study_name, tracking_uri, change=change) as mirror:
         return mirror.finish().problem
 
@@ -177,13 +183,10 @@ def _notes(workspace: Workspace, study_name: str, tracking_uri: str | None) -> t
         return ()
     with StudyStore(folder) as store, Ledger(folder, destination) as ledger:
         sent = ledger.stamps()
-        names = [
-            f"{standing.search.algorithm} on {standing.search.dataset}"
-            for standing in (store.standings() if sent else [])
-            if standing.search.id in sent
-            and standing.winner
-            and store.winner_evidence(standing.winner).description.get("training_rows_kept")
-        ]
-    if not names:
-        return ()
-    return (f"These models hold training rows, which {destination.label} now has: {', '.join(dict.fromkeys(names))}.",)
+        standings = [store.standing(search) for search in store.searches() if search.id in sent] if sent else []
+        described = [(s.search, store.winner_evidence(s.winner).description) for s in standings if s.winner]
+    return tuple(
+        f"The model {search.algorithm} on {search.dataset} holds {rows}, and was sent to {destination.label}."
+        for search, description in described
+        if (rows := description.get("training_rows_kept"))
+    )

@@ -15,7 +15,7 @@ PARENT = "mlflow.parentRunId"
 RUN_NAME = "mlflow.runName"
 DESCRIPTION = "mlflow.note.content"
 
-# A role is `trial` or `search`, after `retired ` once it is no longer part of the study.
+# A role is `trial` or `search`. A word before it, `retired` or `outside`, keeps the run off the leaderboards.
 IS_TRIAL = f"tags.`{ROLE}` LIKE '%trial'"
 IS_PARENT = f"tags.`{ROLE}` LIKE '%search'"
 

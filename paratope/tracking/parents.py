@@ -3,7 +3,7 @@
 import math
 import time
 
-from paratope.records import ENSEMBLE, Standing, StudyRecord, Trial, Winner
+from paratope.records import Standing, StudyRecord, Trial, Winner
 from paratope.tracking.contents import (
     Contents,
     dataset_of,
@@ -14,7 +14,7 @@ from paratope.tracking.contents import (
     points,
     tags_of,
 )
-from paratope.tracking.ledger import REPORT_FILE
+from paratope.tracking.ledger import REPORT_FILE, has_failed
 from paratope.tracking.model_folder import model_folder_files
 from paratope.tracking.names import DESCRIPTION, ROLE, as_code, as_text
 from paratope.tracking.store import StudyStore
@@ -41,7 +41,6 @@ def of_search(store: StudyStore, study: StudyRecord, standing: Standing, front: 
         DESCRIPTION: as_text(summary(study, standing)),
         "caveat": study.datasets[search.dataset].caveat,
         "recommended": "true" if winner and winner.recommended and not search.retired else None,
-        "parameters": in_brief(winner.params) if winner else None,
         "problem": as_text(winner.problem) if winner and winner.problem else None,
     }
     if (report := store.folder / REPORT_FILE).exists():
@@ -52,8 +51,10 @@ def of_search(store: StudyStore, study: StudyRecord, standing: Standing, front: 
     run.params = params_of(winner.params)
     run.metrics = [point for point in points(_scores(winner), "") if math.isfinite(point[2])]
     run.files |= files_of(store.winner_evidence(winner), "Test rows", _PREVIEW_ROWS)
-    if winner.trial is not None:
-        run.tags["paratope.best_trial"] = str(winner.trial)
+    if search.is_ensemble:
+        run.tags["parameters"] = _members_in_brief(winner)
+    else:
+        run.tags |= {"parameters": in_brief(winner.params), "paratope.best_trial": str(winner.trial)}
     if model := store.model_files(winner):
         run.files |= {MODEL_FOLDER + name: content for name, content in model_folder_files(model).items()}
     if front:
@@ -73,7 +74,7 @@ def summary(study: StudyRecord, standing: Standing) -> str:
         lines.append(f"- **Do not quote these scores**: {as_code(data.caveat)}")
     if winner:
         lines += _about(winner, study.score_name)
-    elif _status(standing) == "FAILED":
+    elif has_failed(standing):
         lines.append("- No trial is complete. Each trial's run gives its reason.")
     elif not search.retired:
         lines.append("- The search has not ended. Any scores here are from before it was extended.")
@@ -93,6 +94,9 @@ def _about(winner: Winner, score_name: str) -> list[str]:
     else:
         interval = " (95% interval {:.4g} to {:.4g})".format(*winner.test_interval) if winner.test_interval else ""
         lines.append(f"- **Test score: {winner.test_score:.4g}**{interval}, {as_code(score_name)} on the test rows.")
+    if winner.baseline is not None:
+        lines.append(f"- Always guessing the largest class scores {winner.baseline:.4g}.")
+    lines += [f"- {as_code(note)}" for note in winner.notes]
     if winner.looks > 1:
         lines.append(f"- This test has been looked at {winner.looks} times.")
     lines.append(f"- Search score: {winner.search_score:.4g}. The winner was chosen by it, so it is optimistic.")
@@ -107,14 +111,18 @@ def _scores(winner: Winner) -> dict[str, float]:
         scores["test_score"] = winner.test_score
     if winner.test_interval:
         scores["test_score_low"], scores["test_score_high"] = winner.test_interval
-    return scores | {f"test.{name}": value for name, value in winner.test_metrics.items()}
+    scores |= {f"test.{name}": value for name, value in winner.test_metrics.items()}
+    return scores | {f"model.{name}": value for name, value in winner.model_metrics.items()}
 
 
 def _status(standing: Standing) -> str:
-    search = standing.search
     if standing.winner:
         return "FAILED" if standing.winner.problem else "FINISHED"
-    if search.retired:
+    if standing.search.retired:
         return "KILLED"
-    has_failed = standing.best is None and standing.finished >= search.planned and search.algorithm != ENSEMBLE
-    return "FAILED" if has_failed else "RUNNING"
+    return "FAILED" if has_failed(standing) else "RUNNING"
+
+
+def _members_in_brief(ensemble: Winner) -> str:
+    members = ensemble.params["members"]
+    return as_text(", ".join(f"{member['weight']:.0%} {member['algorithm']} #{member['trial']}" for member in members))

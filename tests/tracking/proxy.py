@@ -2,12 +2,13 @@
 
 import http.client
 import threading
+import time
 from contextlib import closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Proxy(ThreadingHTTPServer):
-    """`fault(path)` may return "500", "drop" (the reply, after forwarding) or "hold" (the request, until `release`)."""
+    """`fault(path)` may return "403", "500", "drop" (the reply), "hold" (the request, until `release`) or "slow"."""
 
     def __init__(self, server):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -28,8 +29,10 @@ class _Handler(BaseHTTPRequestHandler):
         proxy, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         proxy.authorizations.add(self.headers.get("Authorization"))
         fault = proxy.fault(self.path)
-        if fault == "500":
-            return self.send_error(500)
+        if fault in ("403", "500"):
+            return self.send_error(int(fault))
+        if fault == "slow":
+            time.sleep(1.5)
         if fault == "hold":
             proxy.release.wait()
         with closing(http.client.HTTPConnection(proxy.target)) as upstream:
@@ -38,7 +41,7 @@ class _Handler(BaseHTTPRequestHandler):
             content = reply.read()
         if fault == "hold":
             proxy.landed.set()
-        if fault is None:
+        if fault in (None, "slow"):
             with suppress(OSError):
                 self.send_response(reply.status)
                 self.send_header("Content-Length", str(len(content)))

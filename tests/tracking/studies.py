@@ -1,13 +1,15 @@
 """Made-up studies, written straight into a store."""
 
 import io
+import json
 import random
 import time
 import uuid
+from dataclasses import replace
 
 import pandas as pd
 
-from paratope.records import Confusion, DataRecord, Evidence, SearchRecord, StudyRecord, Trial, Winner
+from paratope.records import Confusion, DataRecord, Evidence, Finalist, SearchRecord, StudyRecord, Trial, Winner
 
 HOSTILE_CLASSES = ["<script>alert(1)</script>", "=1+1", "a(b)", "a[b]", "../..", "", "ñ\x01\n", "x" * 300, "x" * 301]
 FOLDS = 10
@@ -63,11 +65,19 @@ class MadeUpStudy:
             trial = Trial(
                 search=search, number=number, started=time.time() - 1, finished=time.time(), **fields | changes
             )
-            has_evidence = trial.state == "complete" and trial.duplicate_of is None
+            has_evidence = trial.state != "failed" and trial.duplicate_of is None
             self.store.add_trial(trial, self._evidence(folds) if has_evidence else None)
         return self
 
-    def decide(self, model_files=None):
+    def decide(self, evidence=None, others=(), **changes):
+        """`changes` are to the winner, and `evidence` to what stands behind it. `others` are further winners."""
+        winner = self.winner(**changes)
+        tested = replace(self._evidence({}), **evidence or {})
+        files = {} if winner.problem else {"model.json": json.dumps({"trial": winner.trial}).encode()}
+        self.store.set_winners([Finalist(one, tested, None, files) for one in (winner, *others)])
+        return winner
+
+    def winner(self, **changes):
         standing = self.store.standing(self.searches[0])
         winner = Winner(
             search=0,
@@ -79,8 +89,18 @@ class MadeUpStudy:
             test_interval=[0.5, 0.75],
             test_metrics={"accuracy": 0.625},
         )
-        self.store.set_winner(winner, self._evidence({}), model_files or {"model.json": str(winner.trial).encode()})
-        return winner
+        return replace(winner, **changes)
+
+    def change_search(self, **changes):
+        self.searches[0] = replace(self.searches[0], **changes)
+        self.store.describe(self.store.study(), self.searches)
+        return self
+
+    def change_data(self, **changes):
+        study = self.store.study()
+        datasets = {name: replace(data, **changes) for name, data in study.datasets.items()}
+        self.store.describe(replace(study, datasets=datasets), self.searches)
+        return self
 
     def _evidence(self, folds):
         size = range(len(self.classes))

@@ -5,7 +5,7 @@ import io
 import itertools
 import json
 import math
-import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -15,12 +15,13 @@ from mlflow.artifacts import download_artifacts
 from mlflow.utils.validation import _validate_metric_name
 
 from paratope.records import Confusion, Trial
+from paratope.tracking.board import board_tags
 from paratope.tracking.figures import confusion_svg
-from paratope.tracking.mirror import register_winner, unsent
-from paratope.tracking.model_folder import write_model
+from paratope.tracking.mirror import unsent
 from paratope.tracking.names import as_key, as_keys
 from paratope.tracking.pareto import pareto_front
 from paratope.tracking.store_writer import write_study
+from paratope.tracking.tables import preview
 from tests.tracking.checks import Seen, assert_mirrored, send
 from tests.tracking.studies import DETECTORS, HOSTILE_CLASSES, MadeUpStudy
 
@@ -49,7 +50,10 @@ def test_children_and_parent(workspace, study):
     assert repeat.data.tags["paratope.duplicate_of"] == "0"
     assert (failed.info.status, pruned.info.status) == ("FAILED", "KILLED")
     assert failed.data.tags["mlflow.note.content"] == "Failed: `no ![x](y) 'luck'`"
-    assert all(key.startswith("partial.") for key in pruned.data.metrics)
+    assert all(key.startswith(("partial.", "fold.")) for key in pruned.data.metrics)
+    assert seen.files(pruned) == seen.files(first)
+    assert seen.text(first, "detectors/detectors_preview.csv").splitlines() == ["width,label", "1.5,a", "2.5,b"]
+    assert len(seen.client.search_runs([seen.experiment.experiment_id], "dataset.name = 'wine'")) == 6
 
     parent = seen.client.get_run(seen.parent.info.run_id)
     assert parent.data.metrics == {
@@ -59,7 +63,9 @@ def test_children_and_parent(workspace, study):
         "test_score_high": 0.75,
         "test.accuracy": 0.625,
     }
-    assert [given.dataset.name for given in parent.inputs.dataset_inputs] == ["wine"]
+    assert [json.loads(given.dataset.source) for given in parent.inputs.dataset_inputs] == [
+        {"uri": "datasets/wine.parquet"}
+    ]
     assert "Test score: 0.625** (95% interval 0.5 to 0.75)" in parent.data.tags["mlflow.note.content"]
 
 
@@ -84,7 +90,7 @@ def test_parent_follows_the_winner_the_front_and_the_report(workspace):
         assert unsent(workspace, "two", None) == 1
         send(workspace, "two")
         seen = assert_mirrored(workspace, study)
-    assert seen.text(seen.parent, "model/data/model.json") == "3"
+    assert json.loads(seen.text(seen.parent, "model/data/model.json")) == {"trial": 3}
     assert seen.text(seen.parent, "report.html") == "<p>Results"
     assert ["pareto_front" in run.data.tags for run in seen.children] == [False, True, False, True]
     assert list(pd.read_csv(io.StringIO(seen.text(seen.parent, "pareto_front.csv")))["trial"]) == [3, 1]
@@ -138,27 +144,16 @@ def test_pareto_front_against_its_definition(points):
     assert [trial.number for trial in pareto_front(trials)] == [points.index(point) for point in sorted(undominated)]
 
 
-def test_model_folder_and_registered_model_load(workspace, study, tmp_path, monkeypatch):
-    import mlflow.pyfunc
+def test_a_preview_shows_the_corner_of_a_large_table_with_its_labels():
+    table = pd.DataFrame(1 / 3, index=range(50), columns=[f"x{n}" for n in range(200)]).assign(label="=A1")
+    header, *rows, note = csv.reader(preview(table.to_parquet(), 10).decode().splitlines())
+    assert (len(rows), len(header), header[-1]) == (10, 30, "label")
+    assert (rows[0][0], rows[0][-1]) == ("0.333333", "'=A1")
+    assert note == ["The Parquet file has all 50 rows and 201 columns."]
 
-    class Loader:
-        """Stands in for the pipelines, which have their own tests."""
 
-        def _load_pyfunc(self, path):
-            self.content = (tmp_path / path / "model.json").read_text()
-            return self
-
-        def predict(self, model_input):
-            return self.content
-
-    monkeypatch.setitem(sys.modules, "paratope.pipelines.model", Loader())
-    write_model({"model.json": b"exported"}, tmp_path / "model")
-    assert mlflow.pyfunc.load_model(tmp_path / "model").predict(DETECTORS) == "exported"
-    for name in ("requirements.txt", "conda.yaml", "python_env.yaml"):
-        assert "paratope" not in (tmp_path / "model" / name).read_text()
-
-    study.add(score=0.5).add(score=0.6).decide()
-    assert register_winner(workspace, study.name, study.searches[0], "best", None) == "models:/best/1"
-    seen = assert_mirrored(workspace, study)
-    location = seen.client.get_model_version_download_uri("best", "1")
-    assert mlflow.pyfunc.load_model(location).predict(DETECTORS) == "1"
+def test_every_algorithm_has_columns_on_a_leaderboard_that_cannot_hold_all(study):
+    algorithms = {name: {f"{name}_parameter_{n}": [0, 1] for n in range(100)} for name in ("airs", "bbdt")}
+    for view in board_tags(replace(study.store.study(), spec={"algorithms": algorithms})).values():
+        assert len(view) <= 5000
+        assert "`airs_parameter_30`" in view and "`bbdt_parameter_30`" in view

@@ -7,7 +7,9 @@ import socket
 import subprocess
 import sys
 from collections import Counter
+from contextlib import suppress
 
+import psutil
 import pytest
 from mlflow.entities import ViewType
 
@@ -54,7 +56,7 @@ def test_mirror_ends_with_its_driver_which_never_imports_mlflow(workspace, study
 import sys, pathlib, paratope.tracking.model_folder as folder, paratope.tracking.mirror as m, paratope.tracking.ui
 workspace = m.Workspace(pathlib.Path(sys.argv[1]))
 with m.Mirror(workspace, sys.argv[2], None):
-    folder.write_model({}, workspace.root / "model")
+    folder.write_model({"model.json": b"{}"}, workspace.root / "model")
     print(m.unsent(workspace, sys.argv[2], None), "mlflow" in sys.modules, flush=True)
     input()
 """
@@ -129,6 +131,29 @@ def test_server_that_never_answers(workspace, study, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert sync(workspace, study.add().name, uri) == SyncReport(1, f"MLflow at {uri} does not answer in time.")
+
+
+def test_a_damaged_store_fails_alone_and_by_name(workspace, study, capfd):
+    workspace.study("broken").mkdir()
+    (workspace.study("broken") / "study.db").write_bytes(b"garbled" * 1000)
+    study.add()
+    with pytest.raises(StudyError, match="broken/study.db is damaged"):
+        sync_command(workspace=workspace.root)
+    assert f"{study.name}: MLflow is up to date." in capfd.readouterr().out
+
+
+@pytest.mark.slow
+def test_a_long_backlog_goes_to_a_server_in_several_processes(workspace, study, server):
+    helpers = set()
+
+    def note_helpers(_):
+        with suppress(psutil.Error):
+            helpers.update(helper for mirror in mirrors() for helper in mirror.children(recursive=True))
+
+    assert sync(workspace, study.add(150).name, server, note_helpers).complete
+    assert_mirrored(workspace, study, server)
+    assert helpers or os.cpu_count() == 1
+    wait_for(lambda: all(map(has_ended, helpers)), seconds=20)
 
 
 def test_sync_of_an_unknown_study(workspace, study):

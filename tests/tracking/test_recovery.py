@@ -87,6 +87,7 @@ def test_trials_lost_in_a_power_cut_and_computed_again(workspace, study):
     send(workspace, study.add(3).name)
     with closing(sqlite3.connect(study.store.folder / "study.db")) as store, store:
         store.execute("DELETE FROM trials WHERE number > 0")
+        store.execute("DELETE FROM evidence WHERE number > 0")
     assert unsent(workspace, study.name, None) == 0
     assert unsent(workspace, study.add(3).name, None) == 1
     send(workspace, study.name)

@@ -21,6 +21,8 @@ from paratope.workspace import Workspace
 from tests.tracking.checks import assert_mirrored, has_ended, wait_for
 from tests.tracking.studies import HOSTILE_CLASSES, MadeUpStudy
 
+DATASET = "![x](y)<img src=x>"
+
 # Every Python process of the command notes that it ran, and notes and refuses any attempt to reach a host.
 WATCH = """
 import os, sys
@@ -48,8 +50,10 @@ def ui(tmp_path_factory, empty_database):
     folder = tmp_path_factory.mktemp("ui")
     workspace = Workspace(folder / "work?space")
     with write_study(workspace.study("shown")) as store:
-        study = MadeUpStudy(store, classes=HOSTILE_CLASSES, dataset="![x](y)<img src=x>")
+        study = MadeUpStudy(store, classes=HOSTILE_CLASSES, dataset=DATASET)
         study.add(score=0.61).add(score=0.83).add(score=0.72).decide()
+    workspace.study("damaged").mkdir()
+    (workspace.study("damaged") / "study.db").write_bytes(b"garbled" * 1000)
     shutil.copy(empty_database, workspace.root)
     (folder / "sitecustomize.py").write_text(WATCH)
     environment = {name: value for name, value in os.environ.items() if name not in QUIETING}
@@ -86,20 +90,23 @@ def test_leaderboards_and_runs_in_a_browser(ui, page):
     page.goto(ui.trials)
     expect_column("search_score", ["0.83", "0.72", "0.61"])
     assert page.locator(".ag-header-cell[col-id$='`rate`']").is_visible()
+    expect_column("dataset", [DATASET] * 3)
     page.goto(ui.winners)
     expect_column("test_score", ["0.625"])
     page.get_by_role("link", name="airs on").click()
     page.get_by_text("on the test rows").wait_for()
     page.goto(f"{page.url.partition('?')[0]}/artifacts/confusion_matrix.svg")
     wait_for(lambda: page.evaluate("[...document.images].some(i => i.src.startsWith('blob') && i.naturalWidth > 300)"))
+    page.goto(f"{page.url.partition('/artifacts')[0]}/artifacts/detectors/detectors_preview.csv")
+    page.get_by_text("Previewing the first 2 rows").wait_for()
     assert not dialogs
     assert all(url.startswith((ui.address, "blob:", "data:")) for url in requested)
     assert not any(url.endswith(("/x", "/y")) for url in requested)
 
 
 def test_loopback_only_and_no_contact(ui):
-    for path in ("", "ajax-api/3.0/mlflow/ui-telemetry"):
-        assert urllib.request.urlopen(f"{ui.address}/{path}").status == 200
+    assert b"autoOpenedOnFirstLoad" in urllib.request.urlopen(ui.address).read()  # no chat panel opens
+    assert urllib.request.urlopen(f"{ui.address}/ajax-api/3.0/mlflow/ui-telemetry").status == 200
     with pytest.raises(urllib.error.HTTPError, match="403"):  # as a page elsewhere would ask, by rebinding its name
         urllib.request.urlopen(urllib.request.Request(ui.address, headers={"Host": "example.test"}))
     with pytest.raises(urllib.error.HTTPError, match="404"):
