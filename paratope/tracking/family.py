@@ -43,9 +43,13 @@ def key_of(run: Run) -> TrialKey:
 
 
 def main_searches(searches: list[SearchRecord]) -> dict[int, int]:
-    """For each search, the one whose parent run it shares: itself, unless it is of an outer fold."""
-    mains = {(s.dataset, s.algorithm, s.making): s.id for s in searches if s.outer_fold is None}
-    return {s.id: mains[s.dataset, s.algorithm, s.making] for s in searches}
+    """For each search, the one whose parent run it shares: an outer fold's search follows its main one."""
+    latest, mains = {}, {}
+    for search in searches:
+        if search.outer_fold is None:
+            latest[search.dataset, search.algorithm] = search.id
+        mains[search.id] = latest[search.dataset, search.algorithm]
+    return mains
 
 
 def update_family(
