@@ -65,7 +65,8 @@ class BoostedTrees(ABC, ClassifierMixin, TableEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight, float) / np.mean(sample_weight)
         rows, seed = Rows(self._with_gaps(values), classes, weights), seed_from(self.random_state)
         totals = np.bincount(classes, weights)
-        self.shares_, self.rounds_, self.trees_ = totals / totals.sum(), 0, None
+        self.shares_, self.rounds_ = totals / totals.sum(), 0
+        self.trees_: Any = None
         if _can_split(rows):
             self.rounds_ = self._rounds(rows, seed, groups, order) if self.early_stopping else self.max_rounds
             self.trees_ = self._grow(rows, self.rounds_, seed)

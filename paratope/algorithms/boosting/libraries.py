@@ -76,7 +76,7 @@ class LightGBM(BoostedTrees):
         training = self._dataset(rows)
         validation = training.create_valid(judged.values, judged.classes, judged.weights)
         stop = lightgbm.early_stopping(patience, verbose=False)
-        options = {"valid_sets": [validation], "callbacks": [stop], "keep_training_booster": True}
+        options: dict[str, Any] = {"valid_sets": [validation], "callbacks": [stop], "keep_training_booster": True}
         return int(lightgbm.train(self._settings(seed), training, self.max_rounds, **options).best_iteration)
 
     def _grow(self, rows: Rows, rounds: int, seed: int) -> NDArray[np.uint8]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paratope.pipelines.execution.snapshots import Snapshot, is_shown, snapshot_of
 from paratope.pipelines.model.abilities import HasDetectors, HasPrototypes, MeasuresItself
@@ -13,7 +14,7 @@ from paratope.pipelines.model.member import Member
 from paratope.pipelines.model.recipe import Recipe
 from paratope.pipelines.model.training import Examples, member_of, train, with_class_weights
 from paratope.pipelines.tasks import TASKS
-from paratope.pipelines.tasks.predictions import Predictions
+from paratope.pipelines.tasks.predictions import Predictions, Rows
 from paratope.pipelines.tasks.table import Inputs, SplitId, Table
 from paratope.records import Metrics, Params
 
@@ -80,8 +81,12 @@ def _set_up(table: Table, job: Job, split: SplitId) -> tuple[Any, Inputs, Exampl
     inputs = table.inputs(split, scaling_for(estimator, table.features, task.scaling))
     if inputs.preprocessor is None and not job.recipe.is_ours:  # it may change the DataFrame that later fits get too
         inputs = Inputs(inputs.train.copy(), inputs.scored.copy(), None)
-    weights, groups, order = (None if of is None else of[rows] for of in (table.weights, table.groups, table.order))
+    weights, groups, order = _at(rows, table.weights), _at(rows, table.groups), _at(rows, table.order)
     return estimator, inputs, Examples(inputs.train, labels, weights, groups, order)
+
+
+def _at(rows: Rows, values: NDArray[Any] | None) -> NDArray[Any] | None:
+    return None if values is None else values[rows]
 
 
 def _assess(table: Table, job: Job, split: SplitId, member: Member, scored: Any, seconds: float) -> list[Result]:

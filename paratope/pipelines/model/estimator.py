@@ -53,8 +53,9 @@ class StudyEstimator(BaseEstimator):
         """Fit anew on other rows of the same columns. The parameters, the members' weights and the decision stay."""
         from paratope.pipelines.model.training import Examples, train
 
-        features, classes = self.model.conformed(X), self.model.classes_
-        labels = None if classes is None else _labels_among(y, classes)
+        features = self.model.conformed(X)
+        classes = np.empty(0) if self.model.classes_ is None else self.model.classes_
+        labels = _labels_among(y, classes) if len(classes) else None
         weights = None if sample_weight is None else np.asarray(sample_weight, float)
         members = []
         for member in self.model.members:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from paratope.pipelines.model.abilities import offered
 from paratope.pipelines.model.sources import package_of
@@ -53,12 +54,12 @@ class Member:
         """The estimator's own labels and, if it is a classifier, its probabilities of all of the table's classes."""
         if self.classes is None:
             return self.labels(inputs), None
-        if self.sharpness is not None:
-            labels, scores = self.scores(inputs)
-            return labels, self._aligned(softmax(self.sharpness * scores), labels)
         predict_proba = offered(self.estimator, "predict_proba")
         if predict_proba is None:
-            return self.labels(inputs), None
+            labels, scores = self.scores(inputs)
+            if self.sharpness is None:  # as version 1 stored it
+                return labels, None
+            return labels, self._aligned(softmax(self.sharpness * scores, axis=1), labels)
         own = np.asarray(predict_proba(within(self.domain, inputs)))
         labels = self.classes.known[own.argmax(axis=1)] if self._takes_most_probable else self.labels(inputs)
         return labels, self._aligned(own, labels)
@@ -110,8 +111,3 @@ def within(domain: Domain, inputs: Any) -> Any:
         return inputs
     shares = inputs.clip(0, 1)
     return shares if domain == "positive" else np.rint(shares * _HIGHEST_LEVEL)
-
-
-def softmax(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)

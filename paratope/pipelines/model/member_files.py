@@ -13,7 +13,7 @@ from paratope.pipelines.model.member import Classes, Member
 from paratope.pipelines.model.plain_state import Decoder, Encoder
 
 
-def member_files(member: Member, task: str, schema: dict[str, Any], reference: Reference | None = None) -> Files:
+def member_files(member: Member, task: str, schema: Mapping[str, Any], reference: Reference | None = None) -> Files:
     """The files of a model of this one member, which `joining.model_files` can join with others."""
     encoder, classes = Encoder(), member.classes
     fields = {
@@ -31,7 +31,7 @@ def member_files(member: Member, task: str, schema: dict[str, Any], reference: R
     code = sources.local_sources(encoder.imports)
     head = {
         "task": task,
-        "schema": schema,
+        "schema": dict(schema),
         "classes": classes and classes.of_table.tolist(),
         "requirements": sources.libraries(encoder.imports, code.values()),
         "unimportable": sorted(name for name in encoder.imports if not sources.is_importable(name)),

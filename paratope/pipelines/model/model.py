@@ -28,7 +28,7 @@ class Model:
     """`features` are rows that have been read by the schema, as `conformed` does it."""
 
     task: str
-    schema: dict[str, Any]
+    schema: Any
     members: list[Member]
     weights: list[float]
     gains: Gains | None = None

@@ -3,19 +3,21 @@
 import copy
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
 from sklearn.pipeline import Pipeline
 
 from paratope.algorithms.shared.folds import inner_folds
 from paratope.pipelines.model.abilities import HasClasses, Parameterised, offered
 from paratope.pipelines.model.inputs import domain_of, takes_only_codes
-from paratope.pipelines.model.member import Classes, Member, softmax, within
+from paratope.pipelines.model.member import Classes, Member, within
 
 _CALIBRATION_FOLDS = 3
 _CALIBRATION_ROWS = 100  # for the spread of scores; the share of right labels takes a single fold
@@ -47,11 +49,8 @@ def train(estimator: Any, examples: Examples, classes: NDArray[Any], preprocesso
     """Fit the estimator. `classes` are all of the table's."""
     lacks_probabilities = examples.labels is not None and offered(estimator, "predict_proba") is None
     # First, as an estimator may write to its input.
-    sharpness = _calibrate(estimator, examples, classes, seed) if lacks_probabilities else None
-    member = _fit(estimator, examples, classes)
-    if examples.labels is not None and offered(estimator, "predict_proba") is None:
-        return replace(member, preprocessor=preprocessor, sharpness=sharpness or 1.0)
-    return replace(member, preprocessor=preprocessor)
+    sharpness = _calibrate(estimator, examples, classes, seed) if lacks_probabilities else 1.0
+    return replace(_fit(estimator, examples, classes), preprocessor=preprocessor, sharpness=sharpness)
 
 
 def member_of(estimator: Any, labels: NDArray[Any] | None, classes: NDArray[Any]) -> Member:
@@ -91,38 +90,53 @@ def _keywords(estimator: Any, examples: Examples) -> dict[str, Any]:
     return {f"{step}__{name}": values for name, values in _keywords(last, examples).items()}
 
 
+class _Judged(NamedTuple):
+    """Left-out rows, with a column for each class that the pilot knew."""
+
+    scores: NDArray[np.float64]
+    is_true: NDArray[np.bool_]
+    weights: NDArray[np.float64]
+
+
 def _calibrate(estimator: Any, examples: Examples, classes: NDArray[Any], seed: int) -> float:
     """Temperature scaling on rows that a copy of the estimator did not see. It leaves the best class the best."""
     assert examples.labels is not None
     codes = np.unique(examples.labels, return_inverse=True)[1]
     enough = _CALIBRATION_ROWS if offered(estimator, "decision_function") else 1
-    scores, truths, weights = [], [], []
-    for held_out in inner_folds(codes, _CALIBRATION_FOLDS, seed, examples.groups, examples.order):
-        if sum(map(len, truths)) >= enough:
+    folds: list[_Judged] = []
+    for left_out in inner_folds(codes, _CALIBRATION_FOLDS, seed, examples.groups, examples.order):
+        kept = np.delete(np.arange(len(codes)), left_out)
+        # The part may lack a class, or rows that the parameters need. Any other fault will show in the whole fit.
+        with suppress(ValueError):
+            pilot = _fit(copy.deepcopy(estimator), examples.take(kept), classes)
+            folds.append(_judge(pilot, examples.take(left_out)))
+        if sum(len(fold.scores) for fold in folds) >= enough:
             break
-        judged = examples.take(held_out)
-        try:
-            pilot = _fit(copy.deepcopy(estimator), examples.take(np.delete(np.arange(len(codes)), held_out)), classes)
-            own = pilot.scores(judged.inputs)[1]
-        except ValueError:  # The part may lack a class, or rows that the parameters need. The whole fit will tell.
-            continue
-        assert pilot.classes is not None
-        is_true = examples.labels[held_out, None] == pilot.classes.known
-        is_known = is_true.any(axis=1)
-        scores.append(own[is_known])
-        truths.append(is_true[is_known])
-        weights.append((np.ones(len(own)) if judged.weights is None else judged.weights)[is_known])
-    return _best_sharpness(scores, truths, weights) if sum(map(np.sum, weights)) else 1.0
+    return _best_sharpness([fold for fold in folds if fold.weights.any()])
 
 
-def _best_sharpness(scores: list[NDArray[Any]], truths: list[NDArray[Any]], weights: list[NDArray[Any]]) -> float:
+def _judge(pilot: Member, rows: Examples) -> _Judged:
+    assert pilot.classes is not None and rows.labels is not None
+    is_true = rows.labels[:, None] == pilot.classes.known
+    weights = np.ones(len(is_true)) if rows.weights is None else rows.weights
+    is_known = is_true.any(axis=1)
+    return _Judged(pilot.scores(rows.inputs)[1][is_known], is_true[is_known], weights[is_known])
+
+
+def _best_sharpness(folds: list[_Judged]) -> float:
     """That with the least log loss. As in Platt's method, a little doubt of each label keeps it finite."""
-    doubt = 1 / (sum(map(len, truths)) + 2)
-    targets = [(1 - doubt) * truth + doubt / truth.shape[1] for truth in truths]
-    spread = max(np.ptp(fold, axis=1).mean() for fold in scores if len(fold)) or 1.0
+    if not folds:
+        return 1.0
+    doubt = 1 / (sum(len(fold.scores) for fold in folds) + 2)
+    spread = max(np.ptp(fold.scores, axis=1).mean() for fold in folds) or 1.0
 
     def loss(log_sharpness: float) -> float:
-        logs = [np.log(softmax(fold * np.exp(log_sharpness) / spread) + 1e-300) for fold in scores]
-        return -sum(w @ (t * log).sum(axis=1) for w, t, log in zip(weights, targets, logs, strict=True))
+        total = 0.0
+        for scores, is_true, weights in folds:
+            targets = (1 - doubt) * is_true + doubt / is_true.shape[1]
+            logs = log_softmax(scores * np.exp(log_sharpness) / spread, axis=1)
+            total -= weights @ (targets * logs).sum(axis=1)
+        return total
 
-    return float(np.exp(minimize_scalar(loss, bounds=(-4, 7), options={"xatol": 0.01}).x) / spread)
+    best = minimize_scalar(loss, bounds=(-4, 7), options={"xatol": 0.01})
+    return float(np.exp(best.x) / spread)

@@ -33,7 +33,7 @@ def own_entry(name: str, recipe: Recipe) -> catalog.Entry:
         raise InputError(
             f"algorithms.{name}: {source} is a {kind}; studies take classifiers, clusterers and detectors."
         )
-    described = {"summary": source, "class": source, "task": _TASK_OF_TYPE[kind]}
+    described: dict[str, Any] = {"summary": source, "class": source, "task": _TASK_OF_TYPE[kind]}
     if built_in := _built_in(recipe.kind):
         described |= {"detectors": built_in.detectors, "metrics": built_in.metrics}
     return catalog.Entry.model_validate(described)
