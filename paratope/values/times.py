@@ -60,7 +60,7 @@ def typed_times(column: pa.ChunkedArray) -> np.ndarray | None:
 
 def written_kind(cells: Cells, present: np.ndarray) -> str | None:
     """`dates` or `durations`, if most of the rows that have a value look so."""
-    if not cells.matching(r"\d").any():
+    if not cells.matching(r"^-?P?T?\d|\d\d").any():  # the full patterns take long to compile
         return None
     for kind, pattern in ("dates", _DATE), ("durations", f"{_DURATION}|{_TIME_OF_DAY}"):
         if 2 * cells.rows(cells.matching(pattern)) > cells.rows(present):
