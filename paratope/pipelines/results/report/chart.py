@@ -32,6 +32,7 @@ _STYLE = {
     "font.size": 9,
     "text.parse_math": False,
     "text.color": INK,
+    "axes.titley": 1,  # or every drawing would search for a title's place
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
@@ -46,7 +47,6 @@ _STYLE = {
     "figure.dpi": 72,
     "svg.fonttype": "none",
     "font.sans-serif": ["DejaVu Sans"],
-    "pdf.fonttype": 42,  # publishers refuse Type 3
 }
 
 
@@ -166,7 +166,9 @@ def thinned(items: Sequence[Any]) -> Sequence[Any]:
 @contextmanager
 def _drawn(chart: Chart, key: str, caveats: Sequence[str] = ()) -> Iterator[tuple[Figure, Bbox]]:
     """The figure, and its bounds in inches. The user's own style is set aside only meanwhile."""
-    with matplotlib.style.context(["default", _STYLE, {"svg.hashsalt": key}]), warnings.catch_warnings():
+    # Some publishers want TrueType fonts. They take three times as long, so that is left to the user's matplotlibrc.
+    own = {"svg.hashsalt": key, "pdf.fonttype": matplotlib.rcParams["pdf.fonttype"]}
+    with matplotlib.style.context(["default", _STYLE, own]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # whatever shows an SVG has fonts of its own
         figure = Figure(chart.size)
         axes = figure.add_axes((0, 0, 1, 1))

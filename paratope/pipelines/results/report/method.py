@@ -148,7 +148,7 @@ def _statistics(findings: Findings) -> Iterator[str]:
     comparison = findings.comparison
     winners = [entry.winner for entry in findings.entries if entry.winner.test_interval]
     if any(winner.test_rows is None for winner in winners):
-        yield "Intervals are at 95%, as an earlier version stored them: Wilson's for accuracy, else a Bayesian bootstrap's."
+        yield "Intervals are at 95%, as an earlier version stored them: Wilson's for accuracy, else a bootstrap's."
     elif winners:
         has_groups = any(table.groups is not None for table in findings.plan.tables.values())
         units = "groups of related rows" if has_groups else "rows"
