@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedMap
 
 import paratope
 from benchmarks import suite
@@ -26,7 +26,7 @@ LEAST_GAIN = 0.001
 def tables(folder):
     for name in suite.development(folder):
         X, y = suite.load(folder, name)
-        table = X.assign(label=y).sample(min(len(X), MOST_ROWS), random_state=0)
+        table = X.copy().assign(label=y).sample(min(len(X), MOST_ROWS), random_state=0)
         yield {"source": table, "name": name, "target": "label"}
 
 
@@ -70,7 +70,10 @@ def write(algorithm, points):
     yaml.indent(sequence=4, offset=2)
     documents = list(yaml.load_all(path))
     entry = next(document for document in documents if document["task"] == "classification")
-    entry["portfolio"] = [yaml.map({name: rounded(value) for name, value in point.items()}) for point in points]
+    searched = [name for name, values in entry["space"].items() if isinstance(values, list | dict)]
+    entry["portfolio"] = [
+        CommentedMap({name: rounded(point[name]) for name in searched if name in point}) for point in points
+    ]
     for point in entry["portfolio"]:
         point.fa.set_flow_style()
     yaml.dump_all(documents, path)

@@ -39,7 +39,7 @@ def scores(model, held):
 
 def measure(folder, name, options):
     X, y = suite.load(folder, name)
-    train, held = train_test_split(X.assign(label=y), test_size=1 / 3, stratify=y, random_state=0)
+    train, held = train_test_split(X.copy().assign(label=y), test_size=1 / 3, stratify=y, random_state=0)
     train = train[: options.rows]
     with tempfile.TemporaryDirectory() as workspace:
         default, _ = study_of(train, options.algorithm, workspace, "default", trials=1)

@@ -158,7 +158,10 @@ def _check_searches(plan: Plan, store: StudyWriter, progress: Progress) -> None:
         if last and not standing.best and (last.state == "failed" or not plan.study.search.timeout):
             subject = f"{search.algorithm} on {search.dataset}"
             problems.append(f"No trial of {subject} is complete. The last was {last.state}: {last.reason}.")
-    if plan.record.is_open_ended and any(standing.best for standing in standings):
+    has_result = any(standing.best for standing in standings)
+    if not has_result and not problems:
+        progress.say("No trial was completed in the time. Run the study again with a longer timeout.")
+    if plan.record.is_open_ended and has_result:
         for problem in problems:
             progress.say(problem)
     elif problems:

@@ -85,11 +85,13 @@ class Findings:
         return [entry for entry in self.entries if entry.search in wanted]
 
     def by_hand(self, number: int, searches: list[SearchRecord]) -> list[Entry]:
-        """The trial of that number, from each of the searches in which it is complete."""
+        """The trial of that number, from each of the searches in which it did not fail. A pruned one is completed."""
         trials = {search: self.store.trial(search.id, number) for search in searches}
-        complete = {search: trial for search, trial in trials.items() if trial and trial.state == "complete"}
+        complete = {
+            search: trial for search, trial in trials.items() if trial and trial.state != "failed" and trial.metrics
+        }
         if not complete:
-            raise InputError(f"The study has no complete trial {number}.")
+            raise InputError(f"The study has no trial {number} with a result.")
 
         def refit(selection: Selection, dataset: str) -> Awaitable[list[Finalist]]:
             return together(selection.by_hand(s, trial) for s, trial in complete.items() if s.dataset == dataset)

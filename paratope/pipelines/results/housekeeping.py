@@ -2,10 +2,11 @@
 
 import shutil
 import uuid
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from paratope.errors import InputError
+from paratope.errors import InputError, StudyError
 from paratope.pipelines.file_system import refuse_network
 from paratope.pipelines.spec.migration import open_study, upgrade
 from paratope.pipelines.spec.restating import Restatement
@@ -40,6 +41,8 @@ def rename_study(workspace: Workspace, old: str, new: str, tracking_uri: str | N
 def delete_study(workspace: Workspace, name: str, tracking_uri: str | None) -> str | None:
     """Its data sets stay. Returns why MLflow still has it, if it does."""
     folder = workspace.existing_study(name)
+    with suppress(InputError, StudyError):  # a damaged study can be deleted too
+        upgrade(workspace, name)
     with locked(folder):
         problem = delete_experiment(workspace, name, tracking_uri)
         gone = folder.rename(workspace.root / f".deleted-{uuid.uuid4().hex}")  # so that no half of a study is left

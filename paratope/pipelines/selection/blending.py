@@ -40,7 +40,7 @@ def blend(members: Sequence[Predictions], weights: Sequence[float]) -> Predictio
     """The weighted mean of the members' probabilities. A lone member keeps its own labels."""
     if len(members) == 1:
         return members[0]
-    probabilities = np.average([member.probabilities for member in members], axis=0, weights=weights)  # type: ignore[arg-type]
+    probabilities = np.average([member.probabilities for member in members], axis=0, weights=weights)
     return Predictions(members[0].rows, probabilities.argmax(axis=1).astype(np.int32), probabilities.astype(np.float32))
 
 
@@ -57,7 +57,7 @@ def _brier_scores(table: Table, candidates: Sequence[Predictions]) -> Losses:
 
 def _log_losses(table: Table, candidates: Sequence[Predictions]) -> Losses:
     rows = candidates[0].rows
-    of_truth = np.array([c.probabilities[np.arange(len(rows)), table.truth[rows]] for c in candidates], float)  # type: ignore[index]
+    of_truth = np.array([c.probabilities[np.arange(len(rows)), table.truth[rows]] for c in candidates], np.float64)  # type: ignore[index]
     shares = _shares(table, rows)
     return lambda counts, size: -(np.log((counts @ of_truth + of_truth) / size + 1e-15) * shares).sum(axis=1)
 

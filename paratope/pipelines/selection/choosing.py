@@ -50,6 +50,10 @@ class Chooser:
 
     async def trial(self, search: SearchRecord, trial: Trial) -> Choice:
         scorer = Scorer(self._plan, search)
+        if trial.state == "pruned":  # and picked by hand
+            by_split = await self._fits.results(search, [trial.params], scorer.splits, self._fits.allowance())
+            scores = scorer.scores([r.predictions for (r,) in by_split], [r.metrics for (r,) in by_split])
+            return self._choice(scorer, [Candidate(search, trial, scores.folds)], [1.0], scores)
         candidate = await self._candidate(search, trial, self._plan.task.has_probabilities)
         evidence = self._store.evidence(trial)
         assert evidence is not None

@@ -163,7 +163,7 @@ def reopen_plan(workspace: Workspace, store: StudyStore, objects: lineup.Objects
             unavailable[name] = str(error)
             continue
         algorithms[name] = algorithm
-        if search.making not in ("", making(algorithm)):
+        if search.making not in ("", making(algorithm, study.search.objectives)):
             unavailable[name] = f"The code of {name} has changed since its trials. Run the study again."
     tables = {
         name: load_table(workspace, record.datasets[name], store.splits(name), study, record.task)

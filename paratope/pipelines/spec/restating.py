@@ -46,7 +46,11 @@ class Restatement:
         data = self.record.datasets[name]
         is_users = data.source is not None and data.file not in self.copies
         options = data.options if is_users else {"missing": data.reading.get("missing") or None}
-        section = {"source": self._find(data.file, data.source), "name": name, "fingerprint": data.fingerprint}
+        section: dict[str, Any] = {
+            "source": self._find(data.file, data.source),
+            "name": name,
+            "fingerprint": data.fingerprint,
+        }
         section |= options | {"target": data.target} | self._roles(data)
         return without_gaps(section | {"held_out": data.held_out})
 

@@ -3,7 +3,9 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 
+from paratope.pipelines.model.fingerprint import Fingerprint
 from paratope.pipelines.spec.algorithm import Algorithm
 from paratope.pipelines.spec.schedule import Scheduler
 from paratope.records import ENSEMBLE, Params, SearchRecord
@@ -34,7 +36,7 @@ def plan_searches(
     present = []
     for dataset, folds in outer_folds.items():
         for (name, scheduler), outer_fold in itertools.product(schedulers.items(), folds):
-            search = continued(dataset, name, outer_fold, making(scheduler.algorithm))
+            search = continued(dataset, name, outer_fold, making(scheduler.algorithm, scheduler.settings.objectives))
             trials = list(store.trials(search.id)) if store else []
             present.append(scheduler.schedule(search, trials, borrowed.get((dataset, name), [])))
         is_one_candidate = len(schedulers) == 1 and present[-1].planned == 1
@@ -66,8 +68,10 @@ def announcements(before: list[SearchRecord], after: list[SearchRecord]) -> list
     return lines
 
 
-def making(algorithm: Algorithm) -> str:
-    return f"{algorithm.source}, {algorithm.making}"
+def making(algorithm: Algorithm, objectives: list[str]) -> str:
+    """Names the code behind a search's scores: the algorithm's, and that of the user's own scorers."""
+    scorers = [Fingerprint(import_module(name.rpartition(".")[0])).digest for name in objectives if "." in name]
+    return ", ".join([algorithm.source, algorithm.making, *scorers])
 
 
 def _place(search: SearchRecord) -> tuple[str, str, int | None]:

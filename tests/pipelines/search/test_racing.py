@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pandas as pd
+
 from paratope.pipelines.execution import fitting
 from paratope.pipelines.search.pruning import Lap, Median, Racing, Wilcoxon
 from paratope.records import Trial
@@ -22,18 +24,20 @@ def test_pruners_stop_the_worse_and_see_nothing_past_the_horizon():
         assert not rule(Lap([0.2, 0.3, 0.3], [0.2, 0.3, 0.3]))
 
 
-def test_racing_saves_most_folds_and_spares_what_the_user_asked_for(run):
-    queue = {"svc": [{"C": 0.01, "gamma": 0.0001}]}
-    result = run(study(datasets=[noisy()], algorithms=["svc"], search={"trials": 40, "queue": queue}, validation={}))
+def test_racing_saves_most_folds_and_spares_what_the_user_asked_for(run, tmp_path):
+    queue = {"knn": [{"n_neighbors": 1}]}
+    result = run(study(datasets=[noisy()], algorithms=["knn"], search={"trials": 40, "queue": queue}, validation={}))
     trials = result.trials
     assert trials["state"][:2].tolist() == ["complete", "complete"]
-    assert trials["fold_scores"].map(len).sum() < 0.45 * 40 * 10
+    assert trials[trials["duplicate_of"].isna()]["fold_scores"].map(len).mean() < 4.5
     with open_store(result) as store:
         pruned = next(trial for trial in store.trials(0) if trial.state == "pruned")
         assert sum(map(sum, store.evidence(pruned).confusion.counts)) == 12 * len(pruned.fold_losses)
+    folder = result.export(tmp_path / "out", trial=pruned.number, optuna=False) / f"data/knn/trial-{pruned.number}"
+    assert len(pd.read_parquet(folder / "predictions.parquet")) == 150
     unraced = {"grid": {"sampler": "grid", "levels": 3}, "two": {"trials": 12, "objectives": ["accuracy", "kappa"]}}
     for name, search in unraced.items():
-        spared = run(study(name=name, algorithms=["svc"], search=search))
+        spared = run(study(name=name, search=search))
         assert set(spared.trials["state"]) == {"complete"}
 
 

@@ -82,10 +82,15 @@ def test_a_default_study_finds_rare_cases_and_its_model_applies_the_decision(run
 
 
 def test_a_published_method_keeps_its_decision_unless_asked(run):
-    written = study(datasets=[noisy(300, cases=0.15)], algorithms={"airs": {"k": 9}}, search={"trials": 1}, test="auto")
+    written = study(
+        datasets=[noisy(300, cases=0.15)],
+        algorithms={"genetic_airs_thesis": {"k": 9, "generations": 5}},
+        search={"trials": 1},
+        test="auto",
+    )
     own = run(written).summary[0]["test_metrics"]["recall"]
     (asked,) = run(written | {"name": "asked", "decision": {"min_recall": 0.9}}).summary
-    assert own < 0.8 < asked["test_metrics"]["recall"]
+    assert own + 0.1 < asked["test_metrics"]["recall"]
     assert asked["recall_interval"][1] > 0.9
 
 
