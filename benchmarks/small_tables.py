@@ -6,9 +6,7 @@ process: the best of a few settings of a learner, by the mean over the search's 
     python -m benchmarks.small_tables --data DIR [--draws N]
 """
 
-import argparse
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +14,7 @@ from scipy.spatial.distance import cdist
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
+from benchmarks.harness import parser, show
 from paratope.datasets.relatives import row_keys
 from paratope.pipelines.tasks import TASKS
 from paratope.pipelines.tasks.design import Design, Layout
@@ -23,7 +22,7 @@ from paratope.pipelines.tasks.predictions import Predictions
 from paratope.pipelines.tasks.splits import RandomSplitter
 from paratope.pipelines.tasks.table import SplitId, Table
 
-TABLES = ["magic", "satimage", "spambase", "pendigits", "letter"]
+TABLES = ["magic", "satimage", "spambase", "pendigits"]
 ROWS, UNSEEN_ROWS = 300, 3000
 TASK = TASKS["classification"]
 DESIGNS = {"holdout": Design(test="holdout"), "auto": Design(test="nested", reuses_outer_folds=True)}
@@ -49,6 +48,9 @@ def trees(x, y, new, seed):
         return [tree.fit(x, y).predict(new) for tree in grown]
 
 
+LEARNERS = (neighbours, ridge, trees)
+
+
 def search(learner, x, table, unseen):
     """The test's predictions, and the labels that the final model gives to the unseen rows."""
     answers = {}
@@ -67,37 +69,34 @@ def search(learner, x, table, unseen):
     return folds, learner(x, table.truth, unseen, table.splits[SplitId("final")].seed)[winner(None)]
 
 
-def study(x, y, design, learners, random):
+def study(x, y, design, random):
     """A row for each learner on one draw: its test score, its interval, and the truth."""
     rows, unseen = np.split(random.permutation(len(y))[: ROWS + UNSEEN_ROWS], [ROWS])
     table = Table(pd.DataFrame(x[rows]), np.arange(y.max() + 1), y[rows], None)
     splitter = RandomSplitter(table.truth, None, row_keys(table.features))
     own = np.arange(ROWS, dtype=np.int32)
     table.splits = Layout(design, splitter, splitter).splits(own, own[:0])
-    for learner in learners:
+    for learner in LEARNERS:
         folds, final = search(learner, x[rows], table, x[unseen])
         scores = TASK.test(table, folds, "accuracy")
         yield table, folds, scores.metrics["accuracy"], scores.interval, np.mean(final == y[unseen])
 
 
-def measure(x, y, draws, learners=(neighbours, ridge, trees)):
-    """For each design, over the draws and learners: the error, the coverage, and how often two learners differ."""
-    figures = {}
-    for name, design in DESIGNS.items():
-        random, errors, covered, differing = np.random.default_rng(0), [], [], []
-        for draw in range(draws):
-            results = list(study(x, y, replace(design, seed=draw), learners, random))
-            for position, (table, folds, score, (low, high), truth) in enumerate(results):
-                errors.append(score - truth)
-                covered.append(low <= truth <= high)
-                differing.append(TASK.paired_test(table, folds, results[position - 1][1], "accuracy") < 0.05)
-        figures[name] = {
-            "bias": np.mean(errors),
-            "rmse": np.sqrt(np.mean(np.square(errors))),
-            "covered": np.mean(covered),
-            "differ": np.mean(differing),
-        }
-    return pd.DataFrame(figures).T
+def measure(x, y, design, draws):
+    """Over the draws and learners: the test score's error, and how often it is covered and two learners differ."""
+    random, errors, covered, differing = np.random.default_rng(0), [], [], []
+    for draw in range(draws):
+        results = list(study(x, y, replace(design, seed=draw), random))
+        for position, (table, folds, score, (low, high), truth) in enumerate(results):
+            errors.append(score - truth)
+            covered.append(low <= truth <= high)
+            differing.append(TASK.paired_test(table, folds, results[position - 1][1], "accuracy") < 0.05)
+    return {
+        "bias, points": 100 * np.mean(errors),
+        "RMSE, points": 100 * np.sqrt(np.mean(np.square(errors))),
+        "covered, %": 100 * np.mean(covered),
+        "said to differ, %": 100 * np.mean(differing),
+    }
 
 
 def load(folder, name):
@@ -107,17 +106,15 @@ def load(folder, name):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--draws", type=int, default=100)
-    arguments = parser.parse_args()
-    tables = {name: load(arguments.data, name) for name in TABLES}
+    arguments = parser(__doc__)
+    arguments.add_argument("--draws", type=int, default=100)
+    options = arguments.parse_args()
+    tables = {name: load(options.data, name) for name in TABLES}
     x, y = tables["magic"]
     tables["coin flips"] = x, np.random.default_rng(0).integers(0, 2, len(y), np.int32)
     for name, (x, y) in tables.items():
-        figures = measure(x, y, arguments.draws)
-        print(f"{name}: auto's error is {figures.rmse['auto'] / figures.rmse['holdout']:.2f} of the holdout's")
-        print(figures.round(3).to_string(), end="\n\n", flush=True)
+        holdout, auto = rows = [{"test": test} | measure(x, y, DESIGNS[test], options.draws) for test in DESIGNS]
+        show(f"{name}: auto's RMSE is {auto['RMSE, points'] / holdout['RMSE, points']:.2f} of the holdout's", rows)
 
 
 if __name__ == "__main__":

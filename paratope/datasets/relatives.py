@@ -1,6 +1,7 @@
 """Finds the rows that belong together: those of one subject, and copies of one record."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -12,28 +13,27 @@ Keys = NDArray[np.uint64]
 
 _PEOPLE = "patient|participant|speaker|person|individual|respondent|volunteer|donor|proband|writer|signer"
 # These may also head a column of categories, such as subject: history, or customer: retail.
-_OTHERS = (
-    "subject|subj|customer|cust|client|user|member|student|pupil|employee|player|author|actor|doctor|physician"
-    "|family|household|child|mother|twin|animal|mouse|rat|dog|cow|case|sample|specimen|recording|account"
-)
+_ROLES = "subject|subj|customer|cust|client|user|student|pupil|employee|player|author|actor|animal|mouse|rat"
+# And these a column of counts.
+_OTHERS = "member|doctor|physician|family|household|child|mother|twin|dog|cow|case|sample|specimen|recording|account"
+_SUBJECT = f"{_PEOPLE}|{_ROLES}|{_OTHERS}"
 _ID = "id|ids|uuid|guid|identifier"
 _TAG = f"{_ID}|no|nr|nbr|num|number|code|key|name|ref|idx|index|hash"
-_SUBJECT_ID = re.compile(
-    rf"(.* )?({_PEOPLE}|{_OTHERS}|pat|pt)( ?({_TAG}))+|({_ID}|code) ?({_PEOPLE}|{_OTHERS})|{_ID}|[pu]id|mrn|usubjid"
-)
-_OTHER_ID = re.compile(rf".* ({_ID})|({_ID}) .*|(.* )?name")
-_CATEGORY = re.compile(r"\b(type|category|class|kind|status|source|disposition|level|code|country|region|state|city)\b")
+_SUBJECT_ID = f"(.* )?({_SUBJECT}|pat|pt)( ?({_TAG}))+|({_ID}|code) ?({_SUBJECT})|{_ID}|[pu]id|mrn|usubjid"
+_THING_ID = f".* ({_ID})|({_ID}) .*|name"
+_CATEGORY = r"\b(type|category|class|kind|status|source|disposition|level|code|country|region|state|city)\b"
 _MANY_VALUES = 20
+_NOTHING, _THINGS, _SUBJECTS = range(3)
 
 _FAR_MORE_OFTEN = 5
 _NEAR_MISSES_PER_MATCH = 8
 
 
-def subject_column(frame: pd.DataFrame) -> str | None:
-    """The column that names a repeating subject, such as a patient."""
-    evidence = {name: _evidence(name, frame[name]) for name in frame.columns if may_name_subjects(name)}
-    strongest = max(evidence.values(), default=0)
-    candidates = [name for name in evidence if evidence[name] == strongest > 0]
+def subject_column(frame: pd.DataFrame, kept: Collection[str] = ()) -> str | None:
+    """The column that names a repeating subject, such as a patient; or else a thing, unless it is to be `kept`."""
+    named = {name: _what_it_names(name, frame[name]) for name in frame.columns if may_name_subjects(name)}
+    subjects = [name for name in named if named[name] == _SUBJECTS]
+    candidates = subjects or [name for name in named if named[name] == _THINGS and name not in kept]
     if len(candidates) > 1:
         raise InputError(
             f"the columns {' and '.join(map(repr, candidates))} each seem to name a subject with several rows. "
@@ -43,8 +43,7 @@ def subject_column(frame: pd.DataFrame) -> str | None:
 
 
 def may_name_subjects(name: str) -> bool:
-    patterns = (_SUBJECT_ID, _OTHER_ID, _PEOPLE, _OTHERS)
-    return any(re.fullmatch(pattern, _words(name)) for pattern in patterns)
+    return bool(re.fullmatch(f"{_SUBJECT_ID}|{_THING_ID}|{_SUBJECT}", _words(name)))
 
 
 def row_keys(frame: pd.DataFrame) -> Keys:
@@ -96,20 +95,18 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def _evidence(name: str, column: pd.Series) -> int:
-    """2 if a column names subjects that repeat, 1 if it names some other thing that does, else 0."""
+def _what_it_names(name: str, column: pd.Series) -> int:
     words, values = _words(name), pd.Series(np.asarray(column.dropna().unique()))
     is_measured = values.dtype.kind in "mMb" or (values.dtype.kind == "f" and (values % 1).any())
     if is_measured or not 1 < len(values) < column.count():
-        return 0
-    if _SUBJECT_ID.fullmatch(words):
-        return 2
-    if re.fullmatch(_PEOPLE, words):
-        return 2 if len(values) > 2 else 0  # two values are a yes and a no
-    if re.fullmatch(_OTHERS, words):
-        are_plain_words = values.astype(str).str.fullmatch(r"\D{3,}").all()
-        return 2 if len(values) > (_MANY_VALUES if are_plain_words else 2) else 0
-    return 1 if len(values) > _MANY_VALUES and not _CATEGORY.search(words) else 0
+        return _NOTHING
+    if re.fullmatch(_SUBJECT_ID, words):
+        return _SUBJECTS
+    if not re.fullmatch(_SUBJECT, words):
+        return _THINGS if len(values) > _MANY_VALUES and not re.search(_CATEGORY, words) else _NOTHING
+    are_codes = not values.astype(str).str.fullmatch(r"\D{3,}").all()
+    is_plain = re.fullmatch(_PEOPLE, words) or (are_codes and re.fullmatch(_ROLES, words))
+    return _SUBJECTS if len(values) > (2 if is_plain else _MANY_VALUES) else _NOTHING  # two are a yes and a no
 
 
 def _cell_keys(column: pd.Series) -> Keys:

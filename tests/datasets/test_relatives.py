@@ -45,6 +45,8 @@ def test_a_column_names_subjects(name, values):
         ("patient", cycle("yes", "no")),
         ("subject", cycle("history", "physics", "art")),
         ("customer", cycle("retail", "wholesale", "online")),
+        ("Family", cycle(1, 2, 3, 4)),
+        ("drug_name", CODES),
         ("hospital_id", cycle(1, 2, 3, 4)),
         ("sample", VISITS / 7),
     ],
@@ -54,9 +56,10 @@ def test_a_column_names_no_subjects(name, values):
 
 
 def test_two_kinds_of_subject_are_an_error_but_a_subject_comes_before_a_thing():
-    with pytest.raises(InputError, match="'patient_id' and 'doctor'.*--group"):
-        subject_column(pd.DataFrame({"patient_id": CODES, "doctor": VISITS % 9}))
+    with pytest.raises(InputError, match="'patient_id' and 'doctor_id'.*--group"):
+        subject_column(pd.DataFrame({"patient_id": CODES, "doctor_id": VISITS % 9}))
     assert subject_column(pd.DataFrame({"product_id": VISITS % 30, "customer_id": CODES})) == "customer_id"
+    assert subject_column(pd.DataFrame({"product_id": VISITS % 30}), kept=["product_id"]) is None
 
 
 @pytest.mark.parametrize("times", [2, 3])

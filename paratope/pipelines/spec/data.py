@@ -8,9 +8,8 @@ import pandas as pd
 
 from paratope.datasets import Dataset, DatasetStore
 from paratope.datasets.raw import match_name
-from paratope.datasets.relatives import may_name_subjects, subject_column
 from paratope.errors import InputError, suggestion
-from paratope.pipelines.spec.relatives import find_relatives
+from paratope.pipelines.spec.relatives import find_relatives, find_subjects
 from paratope.pipelines.spec.study_file import DataSection, DecisionSection, StudyFile
 from paratope.pipelines.spec.tables import stored_rows, table_of
 from paratope.pipelines.spec.validation import check_validation, design_of, make_splits
@@ -18,6 +17,7 @@ from paratope.pipelines.tasks import TASKS, Task
 from paratope.pipelines.tasks.metrics import LABEL_METRICS
 from paratope.pipelines.tasks.packing import unpack_splits
 from paratope.pipelines.tasks.table import Table
+from paratope.read_options import ReadOptions
 from paratope.records import DataRecord
 from paratope.workspace import Workspace
 
@@ -27,6 +27,9 @@ def prepare_data(
 ) -> tuple[str, DataRecord, Table]:
     """Store the data set and split it. With little time, `test: auto` is a holdout."""
     check_validation(study.validation, TASKS[task])
+    for source in (section.source, *([] if section.test is None else [section.test])):
+        if not isinstance(source, str | Path | pd.DataFrame):
+            raise InputError(f"datasets: a source is a name, a path or a DataFrame; got {source!r:.60}.")
     store = DatasetStore(workspace.datasets)
     dataset, group = _add(store, section, study, TASKS[task], folder)
     try:
@@ -49,33 +52,26 @@ def _add(
     source, name, validation = section.source, section.name, study.validation
     if isinstance(source, str) and source.startswith("random-tests:"):
         source, name = _random_tests(source, study.search.seed), name or source.partition(":")[2]
-    for given in (source, *([] if section.test is None else [section.test])):
-        if not isinstance(given, str | Path | pd.DataFrame):
-            raise InputError(f"datasets: a source is a name, a path or a DataFrame; got {given!r:.60}.")
-    group = None if validation.group in (None, "auto", "none") else validation.group
-    used = [column for column in (group, section.weight, validation.order, validation.column) if column]
-    options = replace(section.options, keep=(*section.options.keep, *used))
-    dataset = store.add(source, options, name=name, base=folder, need_target=task.needs_labels)
-    if group or validation.group == "none" or not task.has_test:
-        return dataset, group
 
-    aside = dataset.load_set_aside()
-    free = [column for column in dataset.features if not match_name(column, used)]
+    def keeping(*columns: str) -> ReadOptions:
+        return replace(section.options, keep=(*section.options.keep, *columns))
+
+    def add(*columns: str) -> Dataset:
+        return store.add(source, keeping(*columns), name=name, base=folder, need_target=task.needs_labels)
+
+    def peek(columns: list[str]) -> pd.DataFrame:
+        return store.peek(source, keeping(*columns), base=folder, need_target=False).filter(columns)
+
+    group = None if validation.group in ("auto", "none") else validation.group
+    used = [column for column in (group, section.weight, validation.order, validation.column) if column]
+    dataset = add(*used)
+    if validation.group != "auto" or not task.has_test:
+        return dataset, group
     try:
-        group = subject_column(dataset.load()[free].join(aside))
-        # To drop a column of subjects keeps it from the model. Their rows still belong together.
-        dropped = [column for column in dataset.left_out if column not in aside and may_name_subjects(column)]
-        if dropped and not group:
-            peeked = store.peek(
-                source, replace(options, keep=(*options.keep, *dropped)), base=folder, need_target=False
-            )
-            group = subject_column(peeked.filter(dropped))
+        group = find_subjects(dataset, used, [str(column) for column in section.options.keep], peek)
     except InputError as error:
         raise _about(dataset, error) from None
-    if group and group not in dataset.features:
-        options = replace(options, keep=(*options.keep, group))
-        dataset = store.add(source, options, name=name, base=folder, need_target=task.needs_labels)
-    return dataset, group
+    return (dataset if group is None or group in dataset.features else add(*used, group)), group
 
 
 def _record(

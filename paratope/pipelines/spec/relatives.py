@@ -1,5 +1,6 @@
 """Which rows of a study's table must stay on one side of every split, and what the user is told of them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -7,8 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from paratope.datasets import load_stored
-from paratope.datasets.relatives import Keys, find_copies, joined, row_keys, subject_column
+from paratope.datasets import Dataset, load_stored
+from paratope.datasets.raw import match_name
+from paratope.datasets.relatives import Keys, find_copies, joined, may_name_subjects, row_keys, subject_column
 from paratope.errors import InputError
 from paratope.pipelines.tasks.predictions import Codes, Rows
 from paratope.pipelines.tasks.table import Table
@@ -25,6 +27,21 @@ class Relatives:
     test_rows: Rows
     """Those of a test file that have no relative among the training rows."""
     notes: list[str]
+
+
+def find_subjects(
+    dataset: Dataset, used: list[str], kept: list[str], peek: Callable[[list[str]], pd.DataFrame]
+) -> str | None:
+    """The column that names subjects, among those not `used` otherwise. `peek` reads columns that were dropped."""
+    frame = dataset.load().join(dataset.load_set_aside())
+    free = [name for name in frame if may_name_subjects(name) and not match_name(name, used) and name != dataset.target]
+    if len(dataset.classes) > 2:  # where the task is to tell subjects apart, each must be on both sides
+        free = [name for name in free if len(frame[[name, dataset.target]].drop_duplicates()) > len(dataset.classes)]
+    if found := subject_column(frame[free], kept):
+        return found
+    # To drop a column of subjects keeps it from the model. Their rows still belong together.
+    dropped = [name for name in dataset.left_out if name not in frame and may_name_subjects(name)]
+    return subject_column(peek(dropped)) if dropped else None
 
 
 def find_relatives(table: Table, subjects: pd.Series | None, *, is_apart: bool) -> Relatives:

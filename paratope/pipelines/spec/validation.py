@@ -75,8 +75,7 @@ def _test_method(study: StudyFile, task: Task, table: Table, parts: int | None, 
     has_few_groups = table.groups is not None and 3 <= table.groups.max() + 1 < _FEW_GROUPS
     is_small = table.own_rows <= _SMALL_ROWS or has_few_groups
     can_nest = "nested" in task.test_methods and table.order is None and 3 <= (parts or 3) <= _MOST_OUTER_FOLDS
-    asks_for_holdout = study.test.model_fields_set == {"fraction"}
-    return "nested" if is_small and can_nest and not is_hurried and not asks_for_holdout else "holdout"
+    return "nested" if is_small and can_nest and not is_hurried else "holdout"
 
 
 def _fold_codes(name: str, table: Table, frame: pd.DataFrame) -> Codes:

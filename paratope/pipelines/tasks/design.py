@@ -8,7 +8,7 @@ import numpy as np
 
 from paratope.errors import InputError
 from paratope.pipelines.tasks.predictions import Rows
-from paratope.pipelines.tasks.splits import RandomSplitter, Split, Splitter, derived_seed
+from paratope.pipelines.tasks.splits import PARTING_ADVICE, RandomSplitter, Split, Splitter, derived_seed
 from paratope.pipelines.tasks.table import SplitId, Splits
 from paratope.records import TestMethod
 
@@ -120,10 +120,7 @@ class Layout:
 def _usable(splits: list[Split]) -> list[Split]:
     usable = [split for split in splits if len(split.train) and len(split.scored)]
     if not usable:
-        raise InputError(
-            "once related rows are kept together, too few are left to train on some and score others. "
-            "--group none (validation.group) lets them part"
-        )
+        raise InputError(f"once related rows are kept together, too few are left to split. {PARTING_ADVICE}")
     return usable
 
 

@@ -31,7 +31,7 @@ def interval(metric: OutcomeMetric, outcomes: Outcomes, widening: float = 1) -> 
     freedom = min(len(influences), len(np.unique(outcomes.units))) - 1
     half = special.stdtrit(freedom, 0.975) * np.sqrt(widening * (influences @ influences))
     score, centre = metric(outcomes), metric(padded)
-    ends = np.clip([min(centre - half, score), max(centre + half, score)], *metric.range)
+    ends = np.clip([np.minimum(centre - half, score), np.maximum(centre + half, score)], *metric.range)
     return ends.tolist() if np.isfinite(ends).all() else None
 
 

@@ -15,6 +15,8 @@ from paratope.pipelines.tasks.predictions import Codes, Rows
 
 Keys = NDArray[np.uint64]
 
+PARTING_ADVICE = "--group none (validation.group) lets them part"
+
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _POISSON_CDF = np.cumsum(np.exp(-1) / np.cumprod([1, *range(1, 16)]))
 
@@ -41,11 +43,12 @@ def derived_seed(*parts: int) -> int:
 class RandomSplitter:
     """Ranks each class's units by a hash of what they hold, so that a small edit or another row order moves few."""
 
-    def __init__(self, strata: Codes, groups: Codes | None, keys: Keys) -> None:
+    def __init__(self, truth: Codes, groups: Codes | None, keys: Keys) -> None:
         """`keys` has a hash for each row: of its subject, or else of its features."""
         self.is_grouped = groups is not None
-        self.unit_of_row = np.arange(len(strata), dtype=np.int32) if groups is None else groups
-        self._strata = _typical_classes(self.unit_of_row, strata) if self.is_grouped else strata
+        self._truth = truth
+        self.unit_of_row = np.arange(len(truth), dtype=np.int32) if groups is None else groups
+        self._strata = _typical_classes(self.unit_of_row, truth) if self.is_grouped else truth
         self._keys = np.zeros(len(self._strata), np.uint64)
         np.maximum.at(self._keys, self.unit_of_row, keys)
         # Rows that coincide are told apart by how many came before.
@@ -56,18 +59,18 @@ class RandomSplitter:
         units = self._interleaved(rows, seed, 2 if self.is_grouped else count, f"{count} folds")
         count = min(count, len(units))
         ends = np.arange(1, count) * len(units) // count
-        return [self._scoring(rows, held, derived_seed(seed, n)) for n, held in enumerate(np.split(units, ends))]
+        return [self._holding(rows, held, derived_seed(seed, n)) for n, held in enumerate(np.split(units, ends))]
 
     def holdout(self, rows: Rows, fraction: float, seed: int) -> Split:
         units = self._interleaved(rows, seed, 2, "a holdout")
         count = np.clip(round(fraction * len(units)), 1, len(units) - 1)
-        return self._scoring(rows, units[:count], seed)
+        return self._holding(rows, units[:count], seed)
 
     def bootstrap(self, rows: Rows, seed: int) -> Split:
         """Train on each unit as often as a draw with replacement would, and score those that it would miss."""
-        units, ranks, sizes = self._ranked(rows, seed, 2, "a bootstrap")
+        units = self._interleaved(rows, seed, 2, "a bootstrap")
         draws = np.ones(len(self._strata), int)
-        draws[units] = np.searchsorted(_POISSON_CDF, (ranks + 0.5) / sizes)
+        draws[units] = np.searchsorted(_POISSON_CDF, (np.arange(len(units)) + 0.5) / len(units))
         repeats = draws[self.unit_of_row[rows]]
         return Split(np.repeat(rows, repeats), rows[repeats == 0], seed)
 
@@ -79,38 +82,36 @@ class RandomSplitter:
         return rows[places <= np.maximum(share, firsts)]
 
     def scoring(self, rows: Rows, scored: Rows, seed: int) -> Split:
-        return self._scoring(rows, np.unique(self.unit_of_row[scored]), seed)
+        return self._holding(rows, np.unique(self.unit_of_row[scored]), seed)
 
     def hashes(self, units: Codes, seed: int) -> Keys:
         return np.asarray(pd.util.hash_array(self._keys[units] ^ np.uint64(seed << 32)))
 
-    def _scoring(self, rows: Rows, held: Codes, seed: int) -> Split:
+    def _holding(self, rows: Rows, held: Codes, seed: int) -> Split:
         """A class that would be left without training rows keeps one unit: no model could have learnt it otherwise."""
-        units = self.unit_of_row[rows]
-        trained = self._strata[units[~np.isin(units, held)]]
-        untrained = held[~np.isin(self._strata[held], trained)]
-        kept = untrained[np.unique(self._strata[untrained], return_index=True)[1]]
-        is_scored = np.isin(units, held) & ~np.isin(units, kept)
+        units, truth = self.unit_of_row[rows], self._truth[rows]
+        is_scored = np.isin(units, held)
+        for untrained in np.setdiff1d(truth[is_scored], truth[~is_scored]):
+            is_scored &= units != units[truth == untrained][0]
         return Split(rows[~is_scored], rows[is_scored], seed)
 
     def _interleaved(self, rows: Rows, seed: int, needed: int, purpose: str) -> Codes:
-        """The units in an order of which every stretch has its share of each class."""
-        units, ranks, sizes = self._ranked(rows, seed, needed, purpose)
-        offsets = (0.5 + self._strata[units] * _GOLDEN_RATIO) % 1  # or rare classes would all meet in the same folds
-        return units[np.argsort((ranks + offsets) / sizes, kind="stable")]
-
-    def _ranked(self, rows: Rows, seed: int, needed: int, purpose: str) -> tuple[Codes, Codes, Codes]:
-        """The units that can be scored, each one's rank in its class, and that class's size."""
-        units = np.flatnonzero(np.bincount(self.unit_of_row[rows])).astype(np.int32)
-        sizes = np.bincount(self._strata[units]).astype(np.int32)
-        units = units[sizes[self._strata[units]] > 1]
+        """The units that can be scored, in an order of which every stretch has its share of each class."""
+        units = self._scorable(rows)
+        if len(units) < needed and self.is_grouped:
+            raise InputError(f"it has too few groups of related rows for {purpose}. {PARTING_ADVICE}")
         if len(units) < needed:
-            what = "groups of related rows" if self.is_grouped else "rows"
-            raise InputError(f"{len(units)} {what} can be scored, which is too few for {purpose}")
+            raise InputError(f"{len(units)} rows can be scored, which is too few for {purpose}")
         units = units[np.lexsort((self.hashes(units, seed), self._strata[units]))]
         strata = self._strata[units]
         ranks = np.arange(len(units)) - np.searchsorted(strata, strata)
-        return units, ranks.astype(np.int32), sizes[strata]
+        offsets = (float(seed) + strata) * _GOLDEN_RATIO % 1  # or rare classes would all meet in the same folds
+        return units[np.argsort((ranks + offsets) / np.bincount(strata)[strata], kind="stable")]
+
+    def _scorable(self, rows: Rows) -> Codes:
+        """All units but those that are alone in having some class."""
+        units, classes, _ = _holdings(self.unit_of_row[rows], self._truth[rows])
+        return np.setdiff1d(units, units[np.bincount(classes)[classes] == 1])
 
 
 @dataclass(frozen=True)
@@ -179,8 +180,13 @@ class ColumnSplitter:
 
 def _typical_classes(unit_of_row: Codes, truth: Codes) -> Codes:
     """For each unit, the class of which it has the largest share."""
-    classes = truth.max() + 1
-    pairs, counts = np.unique(unit_of_row.astype(np.int64) * classes + truth, return_counts=True)
-    units, labels = np.divmod(pairs, classes)
-    largest_first = np.lexsort((-counts / np.bincount(truth)[labels], units))
-    return np.asarray(labels[largest_first][np.unique(units, return_index=True)[1]], np.int32)
+    units, classes, counts = _holdings(unit_of_row, truth)
+    largest_first = np.lexsort((-counts / np.bincount(truth)[classes], units))
+    return classes[largest_first][np.unique(units, return_index=True)[1]]
+
+
+def _holdings(unit_of_row: Codes, truth: Codes) -> tuple[Codes, Codes, NDArray[np.intp]]:
+    """Each pair of a unit and a class that has rows, and how many."""
+    size = truth.max() + 1
+    pairs, counts = np.unique(unit_of_row.astype(np.int64) * size + truth, return_counts=True)
+    return (pairs // size).astype(np.int32), (pairs % size).astype(np.int32), counts

@@ -45,6 +45,12 @@ def test_a_row_without_a_subject_stands_alone(prepare):
     assert len(set(table.groups)) == 30 + 40
 
 
+def test_subjects_are_not_grouped_where_they_are_the_classes(prepare):
+    speakers = np.arange(150) % 5
+    record, _ = prepare(noisy().assign(label=speakers, speaker_id=100 + speakers))
+    assert (record.group, len(record.features)) == (None, 4)
+
+
 def test_two_subject_columns_need_a_choice(prepare):
     table = noisy().assign(patient_id=PATIENTS, family_id=np.arange(150) // 6)
     with pytest.raises(InputError, match="--group"):
@@ -79,7 +85,6 @@ def test_none_lets_relatives_part_as_the_first_release_did(prepare, tmp_path, so
         (300, {}, "nested", 5),
         (300, {"validation": {"folds": 3}}, "nested", 3),
         (300, {"is_hurried": True}, "holdout", 5),
-        (300, {"test": {"fraction": 0.3}}, "holdout", 5),
         (300, {"test": "holdout"}, "holdout", 10),
         (300, {"test": "nested"}, "nested", 10),
         (300, {"task": "clustering"}, "holdout", 1),

@@ -60,7 +60,9 @@ def test_min_recall_is_met_on_average_by_new_cases(objective, shares):
     for _ in range(40):
         table, known, _ = population.draw(random)
         table.costs = table.costs if objective == "cost" else None
-        recalls.append(score("recall", new_table, new.decided(TASK.decision_rule(table, objective, 0.9, True).fit(known))))
+        recalls.append(
+            score("recall", new_table, new.decided(TASK.decision_rule(table, objective, 0.9, True).fit(known)))
+        )
     assert 0.89 <= np.mean(recalls) <= 0.95
 
 

@@ -72,7 +72,7 @@ def test_the_interval_of_accuracy_is_close_to_wilsons(hits, rows):
     truth = np.arange(rows) % 2
     wilson = stats.binomtest(hits, rows).proportion_ci(method="wilson")
     found = TASK.test(table_of(truth), [with_hits(truth, np.arange(rows) < hits)], "accuracy").interval
-    assert found == pytest.approx(list(wilson), abs=0.25 * (wilson.high - wilson.low) if hits == rows else 0.01)
+    assert found == pytest.approx(list(wilson), abs=0.03 if hits == rows else 0.01)
 
 
 @pytest.mark.parametrize("hits", [20, 30])

@@ -23,7 +23,9 @@ auc_of_scores = sk.make_scorer(sk.roc_auc_score, response_method="decision_funct
 def scored_rows(draw, lacks_classes):
     """With ties, zeros and weights."""
     size, random = draw(st.integers(2, 4)), np.random.default_rng(draw(st.integers(0, 999)))
-    truth = draw(st.lists(st.integers(0, size - 1), min_size=1, max_size=30)) + ([] if lacks_classes else [*range(size)])
+    truth = draw(st.lists(st.integers(0, size - 1), min_size=1, max_size=30)) + (
+        [] if lacks_classes else [*range(size)]
+    )
     probabilities = random.multinomial(8, np.ones(size) / size, len(truth)) / 8
     weights = random.integers(1, 9, len(truth)) / 4 if draw(st.booleans()) else None
     costs, positive = random.random((size, size)), draw(st.integers(0, size - 1))

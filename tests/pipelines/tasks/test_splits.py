@@ -64,6 +64,13 @@ def test_few_groups_mean_fewer_folds():
     assert len(folds(labels([45, 45]), groups=groups)) == 3
 
 
+@pytest.mark.parametrize("design", [NESTED, {"validation": "bootstrap"}])
+def test_speakers_who_each_say_every_word_can_all_be_scored(design):
+    words = np.random.default_rng(0).integers(0, 10, 400, np.int32)
+    splits = all_splits(words, groups=np.arange(400, dtype=np.int32) % 4, **design)
+    assert {row for split in splits.values() for row in split.scored} == set(range(400))
+
+
 def test_groups_that_hold_a_rare_class_are_spread_evenly():
     groups = np.repeat(np.arange(50, dtype=np.int32), 10)
     truth = ((groups < 10) & (np.arange(500) % 10 == 0)).astype(np.int32)

@@ -10,8 +10,6 @@ from sklearn import metrics as sk
 import paratope
 from tests.pipelines.support import noisy, study
 
-f2 = sk.make_scorer(sk.fbeta_score, beta=2, pos_label="ill")
-
 
 def exported(run, tmp_path, data, **changes):
     """The winner's summary and its predictions, by part."""
@@ -58,11 +56,11 @@ def test_a_test_file_is_scored_without_the_training_subjects_and_copies(run, tmp
 
 def test_weights_reach_the_fit_and_a_scorer(run, tmp_path):
     table = noisy(strength=0.3).assign(w=lambda frame: np.where(frame["label"] == "ill", 50, 1 + frame.index % 3))
-    search = {"trials": 1, "objectives": [f"{__name__}.f2"]}
+    search = {"trials": 1, "objectives": ["f1_weighted"]}
     row, parts = exported(run, tmp_path, {"source": table, "weight": "w"}, search=search)
     tested, labels = table.loc[parts["test"]["row"]], parts["test"]["prediction"]
     assert (labels == "ill").all()
-    expected = sk.fbeta_score(tested["label"], labels, beta=2, pos_label="ill", sample_weight=tested["w"])
+    expected = sk.f1_score(tested["label"], labels, average="weighted", sample_weight=tested["w"])
     assert row["test_score"] == pytest.approx(expected)
     assert row["test_interval"][0] < expected < row["test_interval"][1]
 
@@ -80,6 +78,7 @@ def test_costs_make_the_test_and_the_model_find_the_cases(run, tmp_path):
 def test_the_comparison_names_the_better_algorithm(run, tmp_path, objective, test):
     search = {"trials": 1, "objectives": [objective]}
     written = study(datasets=[noisy(500, 0.15, 2)], algorithms=["majority", "logistic"], search=search, test=test)
+    written["validation"] = {"folds": 6}
     comparison = json.loads((run(written).export(tmp_path / "out", optuna=False) / "comparison.json").read_text())
     (pair,) = comparison["pairs"]
     assert pair["better"] == "logistic"
