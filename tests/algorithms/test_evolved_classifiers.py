@@ -84,11 +84,11 @@ def test_region_errors_equal_the_naive_count(n_features):
         assert errors == 200 - pd.crosstab(regions, problem.labels).max(axis=1).sum()
 
 
-def test_planes_are_sought_on_a_sample_and_all_rows_decide_the_regions():
+def test_planes_that_were_evolved_on_a_sample_are_adjusted_to_all_rows():
     X, y = table(2000, 2)
-    model = GAHyperplanes(hyperplanes=2, sample_size=200, random_state=0)
-    assert model.prepare(X, y)[0].problem.columns.shape == (2, 200)
-    assert model.fit(X, y).score(X, y) > 0.9
+    model = GAHyperplanes(hyperplanes=2, sample_size=40, random_state=0)
+    assert model.prepare(X, y)[0].problem.columns.shape == (2, 40)
+    assert model.fit(X, y).score(X, y) > 0.98
     np.testing.assert_allclose(model.predict_proba(X).mean(axis=0), np.bincount(y) / len(y))
 
 

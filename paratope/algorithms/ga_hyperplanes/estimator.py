@@ -1,5 +1,6 @@
 """The GA-Classifier of Bandyopadhyay and Pal, as the Genetic AIRS thesis gives it on pp. 32–33."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -36,8 +37,9 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     ----------
     hyperplanes : int or None, default=None
         At most 12. None is one more than the fewest that can give each class a region.
-    sample_size : int or None, default=30000
-        The search counts errors among at most this many rows, drawn at random; all rows decide the regions' classes.
+    sample_size : int or None, default=20000
+        With more rows, the GA counts errors among this many, drawn at random. Its best planes are then adjusted to
+        all rows by hill climbing, with a twelfth as many evaluations.
     population_size : int, default=50
     generations : int, default=300
     stall_generations : int or None, default=100
@@ -68,7 +70,7 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     """
 
     hyperplanes: Annotated[int, Field(ge=1, le=MOST_HYPERPLANES)] | None = None
-    sample_size: PositiveCount | None = 30_000
+    sample_size: PositiveCount | None = 20_000
     population_size: PopulationSize = 50
     generations: PositiveCount = 300
     stall_generations: StallGenerations = 100
@@ -79,20 +81,24 @@ class GAHyperplanes(EvolvingMixin, EncodingClassifier):
     def prepare(self, X: Any, y: Any) -> list[Search]:
         rows, classes = self._learn_examples(X, y)
         planes = self.hyperplanes or min((len(self.classes_) - 1).bit_length() + 1, MOST_HYPERPLANES)
+        columns = np.ascontiguousarray(rows.T, np.float32)
+        problem = RegionErrors(planes, columns, classes.astype(np.int32), angle_table(len(columns)))
         seed = seed_from(self.random_state)
         sample = np.sort(np.random.default_rng(seed).permutation(len(rows))[: self.sample_size])
-        points = rows.astype(np.float32)
-        columns = np.ascontiguousarray(points[sample].T)
-        problem = RegionErrors(planes, columns, classes[sample].astype(np.int32), angle_table(len(columns)))
-        self._posed = problem, points, classes
+        sampled = replace(problem, columns=columns.take(sample, axis=1), labels=problem.labels[sample])
+        self._posed = problem, sampled
         encoding = BitEncoding(planes * len(columns) * GENE_BITS, self.crossover, self.flips)
-        return [Search(problem, encoding, self._settings(), seed)]
+        return [Search(sampled, encoding, self._settings(), seed)]
 
     def _adopt(self, outcomes: list[Outcome]) -> None:
-        problem, points, classes = self.__dict__.pop("_posed")
-        self.detectors_, self.offsets_ = problem.decode(outcomes[0].genome)
+        problem, sampled = self.__dict__.pop("_posed")
+        genome, generations = outcomes[0].genome, len(outcomes[0].history)
+        if len(sampled.labels) < len(problem.labels):
+            _, offsets = sampled.decode(genome)
+            genome = problem.climb(problem.encode_offsets(genome, offsets), self.population_size * generations // 12)
+        self.detectors_, self.offsets_ = problem.decode(genome)
         counts = np.zeros((2**problem.planes, len(self.classes_)))
-        np.add.at(counts, (self._regions(points), classes), 1)
+        np.add.at(counts, (self._regions(problem.columns.T), problem.labels), 1)
         _fill_empty(counts)
         self.region_shares_ = counts / counts.sum(axis=1, keepdims=True)
 

@@ -3,6 +3,7 @@
 A plane has one Gray-coded byte for each feature: its offset, then the angles of its normal.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,9 @@ from paratope.algorithms.shared.compiled import Cube, Matrix, OutMatrix, OutVect
 GENE_BITS = 8
 
 _CODES = np.arange(2**GENE_BITS)
-_SHARES = (np.argsort(_CODES ^ _CODES >> 1) + 0.5) / len(_CODES)  # in (0, 1), by Gray code
+_GRAY = _CODES ^ _CODES >> 1
+_LEVELS = np.argsort(_GRAY)  # by Gray code
+_SHARES = (_LEVELS + 0.5) / len(_CODES)
 _FIXED_POINT = np.float32(2**20)
 _STRIDE = 8  # features added to a projection in one pass
 
@@ -35,13 +38,43 @@ class RegionErrors(Problem):
         _count_errors(genomes.view(np.uint8), self.planes, self.angles, self.columns, self.labels, errors)
         return errors
 
+    def encode_offsets(self, genome: Genomes, offsets: NDArray[np.float64]) -> Genomes:
+        """The genome with these offsets. Their genes are shares of the way across the rows, so a sample's differ."""
+        _, low, span = self._normals(genome)
+        shares = np.divide(offsets - low, span, out=np.zeros(self.planes), where=span > 0)
+        encoded = genome.copy()
+        self._genes(encoded)[:, 0] = _GRAY.take((shares * len(_GRAY)).astype(int), mode="clip")
+        return encoded
+
+    def climb(self, genome: Genomes, tries: int) -> Genomes:
+        """Move each gene in turn up and down, by shrinking steps, and keep the moves that lower the errors."""
+        best = genome[None].copy()
+        least = self.evaluate(best)
+        moves = itertools.cycle(itertools.product(range(self.planes * len(self.columns)), (1, -1)))
+        for step, (gene, sign) in zip(np.geomspace(32, 3, tries).astype(int), moves, strict=False):
+            moved = best.copy()
+            genes = moved.view(np.uint8)[0]
+            genes[gene] = _GRAY.take(_LEVELS[genes[gene]] + sign * step, mode="clip")
+            errors = self.evaluate(moved)
+            if errors < least:
+                best, least = moved, errors
+        return best[0]
+
     def decode(self, genome: Genomes) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Each plane's unit normal and its distance from the origin."""
+        normals, low, span = self._normals(genome)
+        return normals, low + _SHARES[self._genes(genome)[:, 0]] * span
+
+    def _genes(self, genome: Genomes) -> NDArray[np.uint8]:
+        """A view with a line for each plane."""
+        return genome.view(np.uint8)[: self.planes * len(self.columns)].reshape(self.planes, -1)
+
+    def _normals(self, genome: Genomes) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+        """With where the rows begin along each, and how far they reach."""
         normals = np.empty((self.planes, len(self.columns)), np.float32)
-        genes = genome.view(np.uint8)[: normals.size].reshape(normals.shape)
-        _aim_all(genes, self.angles, normals)
+        _aim_all(self._genes(genome), self.angles, normals)
         projections = normals.astype(float) @ self.columns
-        return normals.astype(float), projections.min(axis=1) + _SHARES[genes[:, 0]] * np.ptp(projections, axis=1)
+        return normals.astype(float), projections.min(axis=1), np.ptp(projections, axis=1)
 
 
 def angle_table(features: int) -> NDArray[np.float32]:
