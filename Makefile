@@ -8,7 +8,7 @@ install: .venv/installed
 # pip compiles the libraries' bytecode; the last two steps do the same for our own code and its kernels.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[boosting,dev]'
 	$(BIN)/python -m compileall -q paratope
 	$(BIN)/python -m paratope.algorithms
 	touch $@

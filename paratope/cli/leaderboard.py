@@ -1,10 +1,8 @@
 """The leaderboard that `run` ends with and `status` shows."""
 
-import json
-from typing import Any
-
 from paratope.cli.common import console, print_table
 from paratope.pipelines.results.summary import Row, best_first, remarks
+from paratope.pipelines.results.wording import interval, score, winner, with_interval
 
 
 def print_leaderboard(title: str, rows: list[Row]) -> None:
@@ -15,10 +13,10 @@ def print_leaderboard(title: str, rows: list[Row]) -> None:
     columns = {
         "data set": [row["dataset"] for row in rows],
         "algorithm": [row["algorithm"] + (" *" if row["recommended"] else "") for row in rows],
-        f"test {rows[0]['metric']}": [_score(row["test_score"]) + _mark(row) for row in rows],
-        "95% interval": [_interval(row["test_interval"]) for row in rows],
+        f"test {rows[0]['metric']}": [score(row["test_score"]) + _mark(row) for row in rows],
+        "95% interval": [interval(row["test_interval"]) for row in rows],
         "test recall": [_recall(row) for row in rows],
-        "search score": [_score(row["search_score"]) + _mark(row) for row in rows],
+        "search score": [score(row["search_score"]) + _mark(row) for row in rows],
         **{
             f"detectors, {model}": [_detectors(row, model) for row in rows] for model in ("tested model", "final model")
         },
@@ -35,8 +33,8 @@ def print_leaderboard(title: str, rows: list[Row]) -> None:
 
 def _print_details(rows: list[Row], prefix: str) -> None:
     for row in rows:
-        if row["params"]:
-            console.print(f"{prefix}{row['algorithm']}: {_parameters(row['params'], row['best_trial'] is None)}")
+        if row["params"] is not None:
+            console.print(f"{prefix}{row['algorithm']}: {winner(row)}")
         for note in row["notes"]:
             console.print(f"  {note}")
     for remark in remarks(rows):
@@ -53,34 +51,14 @@ def _legend(rows: list[Row]) -> str:
     return f"{star}The search score is the best {rows[0]['metric']} of the trials, so it is optimistic."
 
 
-def _parameters(params: dict[str, Any], is_ensemble: bool) -> str:
-    if is_ensemble:
-        return " + ".join(f"{m['weight']:.2f} {m['algorithm']} #{m['trial']}" for m in params["members"])
-    return ", ".join(f"{name}={_value(value)}" for name, value in params.items())
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.4g}"
-    return (value if isinstance(value, str) else json.dumps(value))[:60]
-
-
 def _mark(row: Row) -> str:
     return " !" if row["caveat"] and row["test_score"] is not None else ""
-
-
-def _score(value: float | None) -> str:
-    return "" if value is None else f"{value:.3f}"
-
-
-def _interval(ends: list[float] | None) -> str:
-    return "–".join(map(_score, ends or ()))
 
 
 def _recall(row: Row) -> str:
     if not row["recall_interval"] or not row["min_recall"]:
         return ""
-    return f"{_score(row['test_metrics'].get('recall'))} ({_interval(row['recall_interval'])})"
+    return with_interval(row["test_metrics"].get("recall"), row["recall_interval"])
 
 
 def _detectors(row: Row, model: str) -> str:

@@ -20,6 +20,7 @@ def export(
     trial: int | None = None,
     with_data: Annotated[bool, Parameter(negative="")] = False,
     optuna: bool = True,
+    figures: bool = True,
     register: str | None = None,
     tracking_uri: TrackingUri = None,
     workspace: Workspace = DEFAULT_WORKSPACE,
@@ -42,15 +43,21 @@ def export(
         Add a copy of the data, so that the study files run anywhere.
     optuna
         Write optuna.db, which takes some milliseconds a trial.
+    figures
+        Write each figure as SVG and PDF, which takes about a second a winner.
     register
         Put the recommended model in MLflow's model registry under this name.
     """
     from paratope.pipelines.results.export_folder import exported_files
 
     result = StudyResult(name, workspace)
-    result.export(out, dataset=dataset, algorithm=algorithm, trial=trial, with_data=with_data, optuna=optuna)
+    result.export(
+        out, dataset=dataset, algorithm=algorithm, trial=trial, with_data=with_data, optuna=optuna, figures=figures
+    )
     data = ", a copy of the data" if with_data else ""
-    console.print(f"Wrote {out}, with study.yaml, summary.json, trials.parquet, tables, figures{data}, and:")
+    console.print(
+        f"Wrote {out}, with study.yaml, summary.json, trials.parquet, tables{', figures' if figures else ''}{data}, and:"
+    )
     for best in (out / file for file in exported_files(out) if file.endswith("/best.yaml")):
         console.print(f"  {best}" + (f" and {best.parent / 'model'}" if (best.parent / "model").exists() else ""))
     if register:

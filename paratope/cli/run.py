@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from paratope import workspace as places
 from paratope.cli.common import Reading, TrackingUri, Workspace, console, errors
+from paratope.cli.imports import quick_imports
 from paratope.cli.leaderboard import print_leaderboard
 from paratope.errors import InputError
 from paratope.read_options import DEFAULT_OPTIONS, ReadOptions
@@ -81,7 +82,8 @@ def run(
     backup
         Keep a copy of the workspace in this folder or at s3://BUCKET/PATH, at most a minute old.
     """
-    import paratope
+    with quick_imports():
+        from paratope.pipelines import launch
 
     data = {key: value for key, value in vars(options).items() if value != getattr(ReadOptions, key)}
     roles = {"normal": normal, "positive": positive, "weight": weight, "test": test}
@@ -99,7 +101,7 @@ def run(
     )
     is_stored = study in places.Workspace(workspace).study_names() and not (data or algorithm or name)
     try:
-        result = paratope.run(
+        result = launch.run(
             study if is_stored and not Path(study).is_file() else _written(study, data, algorithm),
             workspace=workspace,
             overrides=overrides,

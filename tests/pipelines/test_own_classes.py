@@ -57,7 +57,7 @@ def test_a_winner_that_cannot_be_refitted_fails_alone_and_can_be_mended(run, tmp
     rows = by_algorithm(result := run(written))
     assert "too many rows" in rows["fussy"]["problem"]
     assert {member["algorithm"] for member in rows["ensemble"]["params"]["members"]} == {"knn"}
-    folder = result.export(tmp_path / "out", optuna=False)
+    folder = result.export(tmp_path / "out", optuna=False, figures=False)
     assert {path.parent.name for path in folder.glob("iris/*/model")} == {"knn", "ensemble"}
     assert result.report().exists()
     block.unlink()

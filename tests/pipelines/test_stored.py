@@ -63,7 +63,7 @@ def test_a_released_study_exports_and_goes_on_as_it_would_have(studies, run, nam
     result = paratope.StudyResult(name, workspace)
     assert_as_released(result.summary, expected["before"])
     assert bool(result.summary[0]["caveat"]) == (name in ("visits", "copies"))
-    for model in result.export(studies / "out").glob("*/*/model"):
+    for model in result.export(studies / "out", figures=False).glob("*/*/model"):
         assert len(paratope.load_model(model).predict(pd.read_csv(studies / "plain.csv"))) == 90
 
     run(name, workspace=workspace, overrides=["search.trials=3"])
@@ -76,7 +76,7 @@ def test_a_released_study_exports_and_goes_on_as_it_would_have(studies, run, nam
 def test_leaky_scores_are_marked_wherever_they_are_shown(studies, capsys):
     workspace = studies / "workspace"
     result = paratope.StudyResult("visits", workspace)
-    folder = result.export(studies / "out", optuna=False)
+    folder = result.export(studies / "out", optuna=False, figures=False)
     files = [result.report(), *(folder / name for name in ("summary.json", "results.csv", "results.md", "results.tex"))]
     status = command(capsys, "status", "visits", "--workspace", workspace)
     for text in (status, *(file.read_text() for file in files)):

@@ -118,7 +118,7 @@ def test_several_objectives_give_a_front_whose_trials_can_be_exported(run, tmp_p
         assert not is_better.any()
     leanest = trials.loc[trials[trials["pareto"]]["metrics.detectors"].idxmin()]
     folder = (
-        result.export(tmp_path / "out", trial=int(leanest["number"]), optuna=False)
+        result.export(tmp_path / "out", trial=int(leanest["number"]), optuna=False, figures=False)
         / f"iris/airs/trial-{leanest['number']}"
     )
     assert run(folder / "best.yaml").summary[0]["search_score"] == leanest["metrics.accuracy"]
@@ -175,7 +175,7 @@ def test_a_selection_study_reports_stability(run, tmp_path):
     with open_store(result) as store:
         frequencies = store.evidence(store.best(0)).description["test_frequencies"]
     assert (sum(frequencies), frequencies.count(0)) == (10, row["search_metrics"]["omega"])
-    best = result.export(tmp_path / "out", optuna=False) / "60x20/bbdt_selection/best.yaml"
+    best = result.export(tmp_path / "out", optuna=False, figures=False) / "60x20/bbdt_selection/best.yaml"
     assert run(best).summary[0]["search_score"] == row["search_score"]
 
 
@@ -188,7 +188,7 @@ def test_every_algorithm_runs_exports_and_predicts(run, tmp_path, name, task):
     data = {"source": table} | ({"normal": "a"} if task == "novelty" else {})
     result = run(study(task=task, datasets=[data], algorithms=[name], search={"trials": 3}))
     assert "failed" not in set(result.trials["state"]), set(result.trials["reason"])
-    model = Model.load(result.export(tmp_path / "out", optuna=False) / "data" / name / "model/data")
+    model = Model.load(result.export(tmp_path / "out", optuna=False, figures=False) / "data" / name / "model/data")
     answers = model.predict(table.drop(columns="label"))
     assert pd.crosstab(answers, y == 0).max(axis=1).sum() >= 85
     assert "Confusion matrix" in result.report().read_text()
@@ -198,7 +198,7 @@ def test_algorithms_are_compared_in_pairs_and_by_rank(run, tmp_path):
     dummy = {"class": "majority"}
     written = study(datasets=["iris", "wine"], algorithms={"svc": {}, "dummy": dummy}, search={"trials": 1})
     for method in ("holdout", "nested", "none"):
-        folder = run(written | {"name": method, "test": method}).export(tmp_path / method, optuna=False)
+        folder = run(written | {"name": method, "test": method}).export(tmp_path / method, optuna=False, figures=False)
         comparison = json.loads((folder / "comparison.json").read_text())
         assert all(pair["p_holm"] < 0.01 < pair["difference"] for pair in comparison["pairs"])
         assert len(comparison["pairs"]) == 2

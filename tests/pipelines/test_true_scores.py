@@ -44,7 +44,7 @@ def test_no_choice_depends_on_the_test_rows(run, tmp_path):
     def choices(name, test):
         data = {"source": noisy(cases=0.2), "name": "d", "test": test}
         result = run(study(name=name, datasets=[data], algorithms=["knn", "logistic"], test="auto", ensemble=True))
-        folder = result.export(tmp_path / name, optuna=False)
+        folder = result.export(tmp_path / name, optuna=False, figures=False)
         gains = json.loads((folder / "d/ensemble/scores.json").read_text())["gains"]
         return [(row["params"], row["recommended"], gains) for row in result.summary], result.summary[-1]["test_score"]
 
@@ -63,7 +63,9 @@ def test_an_outer_fold_chooses_without_its_own_rows(run, tmp_path):
     for name, data in (("plain", table), ("flipped", flipped)):
         written = study(name=name, datasets=[data], algorithms=["knn", "logistic"], ensemble=True, test="nested")
         result = run(written | {"validation": {"method": "column", "column": "fold"}, "decision": "none"})
-        rows = pd.read_parquet(result.export(tmp_path / name, optuna=False) / "data/ensemble/predictions.parquet")
+        rows = pd.read_parquet(
+            result.export(tmp_path / name, optuna=False, figures=False) / "data/ensemble/predictions.parquet"
+        )
         predictions.append(
             rows.query("part == 'test' and row % 4 == 0").set_index("row")["probability.ill"].sort_index()
         )
@@ -95,7 +97,7 @@ def test_best_yaml_never_passes_a_tuned_score_for_a_test_score(run, tmp_path):
         datasets=[str(tmp_path / "table.csv")], algorithms=["svc"], validation={}, test="auto", ensemble=True
     )
     before = (result := run(written)).summary
-    folder = result.export(tmp_path / "out", optuna=False)
+    folder = result.export(tmp_path / "out", optuna=False, figures=False)
     (again,) = run(folder / "table/svc/best.yaml").summary
     assert (again["search_score"], again["test_score"]) == (before[0]["search_score"], None)
     assert "tuned on" in again["caveat"]
@@ -103,7 +105,7 @@ def test_best_yaml_never_passes_a_tuned_score_for_a_test_score(run, tmp_path):
     assert [row["test_score"] for row in whole] == [row["test_score"] for row in before]
 
     holdout = run(written | {"name": "holdout", "test": "holdout"})
-    folder = holdout.export(tmp_path / "holdout", optuna=False)
+    folder = holdout.export(tmp_path / "holdout", optuna=False, figures=False)
     for row in holdout.summary:
         best = folder / "table" / row["algorithm"] / "best.yaml"
         assert run(best).summary[-1]["test_score"] == pytest.approx(row["test_score"])
@@ -114,7 +116,7 @@ def test_a_removed_algorithm_leaves_the_results_until_it_is_named_again(run, tmp
     both = study(algorithms=["knn", "svc", "majority"])
     run(both)
     result = run(study(algorithms=["knn", "svc"]))
-    folder = result.export(tmp_path / "out", optuna=False)
+    folder = result.export(tmp_path / "out", optuna=False, figures=False)
     assert list(by_algorithm(result)) == ["knn", "svc"] == list(result.trials["algorithm"].unique())
     assert len(json.loads((folder / "comparison.json").read_text())["pairs"]) == 1
     assert set(pd.read_parquet(folder / "retired_trials.parquet")["algorithm"]) == {"majority"}

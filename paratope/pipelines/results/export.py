@@ -29,6 +29,7 @@ class ExportOptions:
     trial: int | None = None
     with_data: bool = False
     optuna: bool = True
+    figures: bool = True
 
 
 def export_study(findings: Findings, folder: Path, options: ExportOptions) -> list[str]:
@@ -91,6 +92,10 @@ def _write_results(findings: Findings, entries: list[Entry], draft: Path, option
         trials = trials.loc[list(map(is_wanted, trials["dataset"], trials["algorithm"]))]
         if len(trials) or not retired:
             trials.to_parquet(draft / f"{name}.parquet", index=False)
+    if options.figures:
+        from paratope.pipelines.results.report.files import write_figures
+
+        write_figures(findings, entries, draft / "figures")
     if options.optuna:
         from paratope.pipelines.results.optuna_export import write_optuna_database
 

@@ -88,11 +88,14 @@ class StudyResult:
         trial: int | None = None,
         with_data: bool = False,
         optuna: bool = True,
+        figures: bool = True,
     ) -> Path:
         """Write the tables, and each winner's best.yaml and model. `trial` adds those of that trial too."""
         from paratope.pipelines.results.export import ExportOptions, export_study
 
-        options = ExportOptions(dataset=dataset, algorithm=algorithm, trial=trial, with_data=with_data, optuna=optuna)
+        options = ExportOptions(
+            dataset=dataset, algorithm=algorithm, trial=trial, with_data=with_data, optuna=optuna, figures=figures
+        )
         with self._findings() as findings:
             notes = export_study(findings, Path(folder), options)
         for note in dict.fromkeys(notes):

@@ -47,6 +47,8 @@ class Sources:
             if checked_name(name) in found:
                 raise InputError(f"Two data sets are called {name!r}. Give one of them a `name`.")
             if self.store and name in stored:
+                if record.fingerprint != stored[name].fingerprint and table is not None:
+                    record = self._with_stored_categories(section, stored[name], table) or record
                 self._check_unchanged(name, stored[name], record)
                 record = stored[name]
                 table = load_table(self.workspace, record, self.store.splits(name), self.study, self.task)
@@ -101,6 +103,15 @@ class Sources:
         if section.held_out is None:  # the first release's best.yaml does not say, and its splits were others
             return bool(re.search(r"-trial-\d+$", self.study.name)) and str(section.source).endswith("/data.parquet")
         return record.test == "nested" or section.held_out != held_out(record, table)
+
+    def _with_stored_categories(self, section: DataSection, stored: DataRecord, table: Table) -> DataRecord | None:
+        """The first release took dates for categories. Read like that, the file may still be the study's table."""
+        times = table.features.select_dtypes(["datetime", "timedelta"]).columns
+        if times.empty:
+            return None
+        options = replace(section.options, text=(*section.options.text, *times))
+        _, record, _ = self._read(section.model_copy(update={"options": options}))
+        return record if record.fingerprint == stored.fingerprint else None
 
     def _check_unchanged(self, name: str, was: DataRecord, now: DataRecord) -> None:
         changes = []

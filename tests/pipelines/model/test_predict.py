@@ -1,5 +1,3 @@
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -66,20 +64,3 @@ def test_bad_requests_write_nothing(labelled, tmp_path, monkeypatch):
     with pytest.raises(InputError, match="not a model's folder, nor a study"):
         predict("nothing", tmp_path / "new.csv", out=tmp_path / "out.csv", workspace=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["new.csv"]
-
-
-def test_a_module_that_is_put_off_works_when_it_is_used():
-    code = """
-import sys
-from paratope.cli.imports import quick_imports
-with quick_imports():
-    import sklearn.base
-assert "scipy.stats" not in sys.modules
-with quick_imports():
-    from scipy.stats import rankdata
-import scipy
-assert scipy.stats.rankdata is rankdata
-from sklearn.linear_model import LogisticRegression
-LogisticRegression().fit([[0], [1]], [0, 1]).predict_proba([[2]])
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)

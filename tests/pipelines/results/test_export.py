@@ -24,7 +24,9 @@ def home(tmp_path_factory):
 
 
 def export_to(home, folder, name="s", **options):
-    return paratope.StudyResult(name, home / "ws").export(folder, optuna=False, **{"dataset": "clinic"} | options)
+    return paratope.StudyResult(name, home / "ws").export(
+        folder, optuna=False, figures=False, **{"dataset": "clinic"} | options
+    )
 
 
 def contents(folder):

@@ -33,7 +33,10 @@ def test_racing_saves_most_folds_and_spares_what_the_user_asked_for(run, tmp_pat
     with open_store(result) as store:
         pruned = next(trial for trial in store.trials(0) if trial.state == "pruned")
         assert sum(map(sum, store.evidence(pruned).confusion.counts)) == 12 * len(pruned.fold_losses)
-    folder = result.export(tmp_path / "out", trial=pruned.number, optuna=False) / f"data/knn/trial-{pruned.number}"
+    folder = (
+        result.export(tmp_path / "out", trial=pruned.number, optuna=False, figures=False)
+        / f"data/knn/trial-{pruned.number}"
+    )
     assert len(pd.read_parquet(folder / "predictions.parquet")) == 150
     unraced = {"grid": {"sampler": "grid", "levels": 3}, "two": {"trials": 12, "objectives": ["accuracy", "kappa"]}}
     for name, search in unraced.items():

@@ -54,7 +54,7 @@ def test_the_exported_ensemble_is_the_weighted_mean_of_its_members(run, tmp_path
     written = study(datasets=[table], algorithms=["knn", "svc"], search={"trials": 1, "objectives": ["roc_auc"]})
     result = run(written | {"ensemble": True})
     row = by_algorithm(result)["ensemble"]
-    folder = result.export(tmp_path / "out", optuna=False)
+    folder = result.export(tmp_path / "out", optuna=False, figures=False)
     weights = {member["algorithm"]: member["weight"] for member in row["params"]["members"]}
     models = {name: paratope.load_model(folder / "data" / name / "model") for name in (*weights, "ensemble")}
     expected = sum(weight * models[name].predict_proba(table) for name, weight in weights.items())
@@ -104,7 +104,7 @@ def test_probabilities_are_kept_for_the_best_trials_and_computed_again_for_other
         assert sorted(kept) == sorted(trial.number for trial in store.leaders(0, 2))
     assert lean.summary[1]["params"] == whole.summary[1]["params"]
     number = next(itertools.filterfalse(kept.__contains__, range(8)))
-    folders = [r.export(tmp_path / r.name, trial=number, optuna=False) for r in (whole, lean)]
+    folders = [r.export(tmp_path / r.name, trial=number, optuna=False, figures=False) for r in (whole, lean)]
     pd.testing.assert_frame_equal(
         *(pd.read_parquet(f / f"data/svc/trial-{number}/predictions.parquet") for f in folders)
     )
