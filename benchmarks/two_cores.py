@@ -27,7 +27,7 @@ def main():
         "10 trials on pima": {
             "datasets": [data / "pima.csv"],
             "algorithms": {"genetic_airs_thesis": thesis | {"islands": 1}},
-            "search": {"trials": 10},
+            "search": {"trials": 10, "pruner": "none"},
         },
         "a four-island fit on spambase": {
             "datasets": [data / "spambase.csv"],
@@ -36,9 +36,11 @@ def main():
             "validation": {"method": "holdout"},
         },
     }
+    # With a request, Ray is up before the first trial.
+    common = {"name": "cores", "test": "none", "ensemble": False, "cluster": {"memory_gb": 0.01}}
     rows = []
     for name, study in studies.items():
-        one, two = (seconds(study | {"name": "cores", "test": "none"}, cpus) for cpus in (1, 2))
+        one, two = (seconds(study | common, cpus) for cpus in (1, 2))
         rows.append({"work": name, "1 core, s": one, "2 cores, s": two, "speed-up": one / two})
     show("Two cores against one", rows)
 

@@ -21,39 +21,46 @@ MOST_REQUEUES=${MOST_REQUEUES:-20}
 
 # On a local disk of each node. Ray's sockets are in it, so its path must be short.
 scratch=$(mktemp -d "${LOCAL_DISK:-/tmp}/paratope-XXXXXX")
-trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+clean_up() {
+  scancel --signal=TERM "$SLURM_JOB_ID.0" 2>/dev/null || true  # the other nodes; ending srun would not let them tidy up
+  kill "${head:-}" 2>/dev/null || true
+  wait || true
+  rm -rf "$scratch"
+}
+trap clean_up EXIT
 export TMPDIR=$scratch
 
 # The token lives only in the environment of this job's processes.
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
-export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
+export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_UV_RUN_RUNTIME_ENV=0
 
-# Every port is a free one, since another job on the same node may run Ray too.
-read -r host port < <(python -c 'import socket
-print(socket.gethostbyname(socket.gethostname()), socket.create_server(("", 0)).getsockname()[1])')
-[[ $host != 127.* ]] || host=$(hostname -I | cut -d " " -f 1)
-options="--block --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 --include-log-monitor=false"
-
-# This is `ray start` without the dashboard, which would query cloud metadata addresses. A large node spares two CPUs
-# for the driver.
-python -m paratope.pipelines.execution.ray_hooks start --head --node-ip-address="$host" --port="$port" $options \
-  --num-cpus=$((SLURM_CPUS_ON_NODE > 8 ? SLURM_CPUS_ON_NODE - 2 : SLURM_CPUS_ON_NODE)) \
-  --temp-dir="$scratch" --ray-client-server-port=0 --no-monitor >/dev/null &
+# A large first node spares two CPUs for the driver.
+cpus=$((SLURM_CPUS_ON_NODE > 8 ? SLURM_CPUS_ON_NODE - 2 : SLURM_CPUS_ON_NODE))
+host=$(hostname -i | tr " " "\n" | grep -m 1 -Ev "^127\.|:" || hostname -I | cut -d " " -f 1)
+python -m paratope.pipelines.execution.head "$host" $cpus "$scratch" &
 head=$!
-until [ -e "$scratch/ray_current_cluster" ]; do kill -0 $head; sleep 1; done
+until [ -s "$scratch/address" ]; do kill -0 $head; sleep 1; done
+address=$(<"$scratch/address")
 
+join_ray() {  # on free ports, since another job on the same node may run Ray too
+  install -d -m 700 "$TMPDIR"
+  trap : TERM
+  ray start --block --address="$1" --num-cpus="$SLURM_CPUS_PER_TASK" --include-log-monitor=false \
+    --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 >/dev/null
+  rm -rf "$TMPDIR"
+}
+export -f join_ray
 others=$((SLURM_JOB_NUM_NODES - 1))
 if ((others)); then
-  srun --nodes=$others --ntasks=$others --exclude="$SLURMD_NODENAME" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    --kill-on-bad-exit=0 --wait=0 --export=ALL bash -ec "mkdir -m 700 '$scratch'; trap \"rm -rf '$scratch'\" EXIT
-    ray start --address=$host:$port --num-cpus=$SLURM_CPUS_PER_TASK $options >/dev/null" &
+  srun --nodes=$others --ntasks=$others --exclude="$SLURMD_NODENAME" --export=ALL \
+    --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 bash -c "join_ray $address" &
 fi
 
 # A run never overwrites a backup that it has not restored, so it is safe to go on when this finds none.
 paratope restore "$BACKUP" --workspace "$scratch/workspace" || echo "Nothing was restored."
 # The workspace's own MLflow would end with the job; `paratope sync` makes it from the backup.
 [ -n "${MLFLOW_TRACKING_URI:-}" ] || set -- "$@" --no-sync
-paratope run "$@" --workspace "$scratch/workspace" --backup "$BACKUP" --address "$host:$port" &
+paratope run "$@" --workspace "$scratch/workspace" --backup "$BACKUP" --address "$address" &
 driver=$!
 
 is_out_of_time=false
@@ -61,6 +68,7 @@ trap 'is_out_of_time=true; kill $driver' USR1
 trap : TERM  # from scancel or a preemption; the driver gets it too, and needs a moment for its last backup
 while status=0; wait $driver || status=$?; kill -0 $driver 2>/dev/null; do :; done
 
+clean_up
 if $is_out_of_time && ((status != 0 && ${SLURM_RESTART_COUNT:-0} < MOST_REQUEUES)); then
   echo "The time limit is near, so the job is requeued."
   scontrol requeue "$SLURM_JOB_ID"

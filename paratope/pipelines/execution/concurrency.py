@@ -4,10 +4,11 @@ import asyncio
 import ctypes
 import heapq
 import itertools
+import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -94,6 +95,17 @@ async def in_thread(work: Callable[[], T], stop_with: type[BaseException] | None
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(stop_with))
             thread.join(_STOP_SECONDS)
         raise
+
+
+@contextmanager
+def short_turns() -> Iterator[None]:
+    """A thread that reads thousands of files, as an import does, would wait 5 ms after each for a busy one's GIL."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1e-4)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(before)
 
 
 def run_to_end(main: Coroutine[Any, Any, T]) -> T:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from paratope.pipelines.execution.concurrency import Slots, in_thread
+from paratope.pipelines.execution.concurrency import Slots, in_thread, short_turns
 from paratope.pipelines.execution.connection import check_address, is_joined, joined
 from paratope.pipelines.execution.embedded import EmbeddedRay
 from paratope.pipelines.execution.on_demand import OnDemand
@@ -89,7 +89,8 @@ def _on_this_machine(
 
     async def start_ray() -> Executor:
         ray = stack.enter_context(EmbeddedRay(cpus))
-        return await in_thread(lambda: connect(ray))
+        with short_turns():
+            return await in_thread(lambda: connect(ray))
 
     reserves = (request.cpus, request.gpus, request.memory_gb) != (1, 0, 0)
     if reserves or not all(map(is_well_behaved, recipes)):

@@ -88,7 +88,8 @@ class OnDemand:
     def expect(self, fits: int) -> None:
         self._forecast.expect(fits)
         saved = self._forecast.seconds_left() * (1 - 1 / self.places)
-        if saved > _RAY_SECONDS:
+        is_divisible = max(fits, self.tasks.demand) > 1
+        if is_divisible and saved > _RAY_SECONDS:
             self._is_ray_wanted.set()
 
     def share(self, content: Any, resident: bool = False) -> Any:
@@ -100,8 +101,7 @@ class OnDemand:
         async with self.tasks.held(priority):
             if seconds is not None:  # only a worker can surely be stopped
                 self._is_ray_wanted.set()
-            if seconds is not None or self._moving.done():
-                await asyncio.shield(self._moving)  # raises if Ray did not start
+                await asyncio.shield(self._moving)
             executor = self._current
             handled = [arg.handle(executor) if isinstance(arg, _Shared) else arg for arg in args]
             reply = await executor.run(priority, recipe, seconds, function, *handled)
@@ -110,7 +110,11 @@ class OnDemand:
 
     async def _move(self, recipes: list[Recipe], say: Callable[[str], None]) -> None:
         await self._is_ray_wanted.wait()
-        pool = await self._start_ray()
-        await pool.start(recipes, say)
-        self._current = pool
-        self.resize()
+        try:
+            pool = await self._start_ray()
+            await pool.start(recipes, say)
+        except Exception as error:
+            say(f"The study goes on in this process, with one CPU. {error}")
+        else:
+            self._current = pool
+            self.resize()

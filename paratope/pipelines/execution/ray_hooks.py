@@ -1,7 +1,6 @@
 """What keeps a private Ray private. It is the only module that touches Ray's private names.
 
 Ray has no public way to do these. Each fails, rather than does nothing, on a Ray that lacks the name.
-Run as a script, this is the `ray` command without the API server: `start --head` then contacts nothing outside.
 """
 
 import os
@@ -36,7 +35,7 @@ def kept_private(variables: dict[str, str]) -> Iterator[None]:
         # It read these from the environment on import, which the caller may have done long ago.
         stack.enter_context(_replaced(ray_constants, "ENABLE_RAY_CLUSTER", False))
         stack.enter_context(_replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
-        stack.enter_context(_without_api_server())
+        stack.enter_context(without_api_server())
         yield
 
 
@@ -52,7 +51,7 @@ def environment(variables: dict[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _without_api_server() -> AbstractContextManager[None]:
+def without_api_server() -> AbstractContextManager[None]:
     """It asks cloud metadata addresses who hosts it, even with the dashboard and usage statistics off."""
     from ray._private.node import Node
 
@@ -67,10 +66,3 @@ def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
         yield
     finally:
         setattr(owner, name, before)
-
-
-if __name__ == "__main__":
-    from ray.scripts.scripts import main
-
-    with _without_api_server():
-        main()

@@ -66,7 +66,7 @@ def node(cluster, variables=None, **resources):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("xxlimited"), reason="needs Python's sample of a compiled module")
-def test_nodes_with_gpus_are_awaited_and_lost_and_users_modules_reach_them(cluster, tmp_path, run):
+def test_nodes_with_gpus_are_awaited_and_lost_and_users_modules_reach_them(cluster, tmp_path, run, request):
     (visits := tmp_path / "visits").mkdir()
     (tmp_path / "own_classifier.py").write_text(OWN_MODULE.format(visits=str(visits)))
     (tmp_path / "own_settings.py").write_text("DELAY = 0.1")
@@ -77,6 +77,7 @@ def test_nodes_with_gpus_are_awaited_and_lost_and_users_modules_reach_them(clust
     path = saved(tmp_path, written | {"cluster": {"gpus": 1}})
     with node(cluster, num_cpus=1):
         driver = start("run", path, "--workspace", tmp_path / "far", "--address", cluster.address, "--no-sync", cwd="/")
+        request.addfinalizer(driver.kill)
         assert any("1 GPU, and no node of the cluster has that. Waiting" in line for line in driver.stdout)
     with node(cluster, num_cpus=1, num_gpus=1) as first:
         wait_for(lambda: stored_trials(tmp_path / "far") or driver.poll() is not None)

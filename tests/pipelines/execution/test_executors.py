@@ -12,7 +12,7 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
-from paratope.errors import InputError
+from paratope.errors import InputError, StudyError
 from paratope.pipelines.execution import executor as executors
 from paratope.pipelines.execution import on_demand, worker
 from paratope.pipelines.execution.concurrency import run_to_end, together
@@ -295,6 +295,13 @@ class TestOnDemand:
         assert [mark.name for mark in tmp_path.iterdir()] == [str(os.getpid())]
         assert process != os.getpid()
         assert total == 6
+
+    def test_it_goes_on_here_if_ray_does_not_start(self, capsys):
+        async def fail():
+            raise StudyError("Ray did not start.")
+
+        assert ask(OnDemand(fail, 2, at_once=True), os.getpid, seconds=60).value == os.getpid()
+        assert "Ray did not start" in capsys.readouterr().out
 
     def test_a_task_with_a_time_limit_gets_a_worker(self):
         assert ask(growing(cpus=1), os.getpid, seconds=60).value != os.getpid()
