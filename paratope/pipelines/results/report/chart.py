@@ -144,14 +144,13 @@ def series_style(position: int) -> dict[str, Any]:
     return {"color": _COLORS[color], "linestyle": ("-", "--", ":")[rounds % 3]}
 
 
-def bars(name: str, title: str, caption: str, shares: dict[str, float], measure: str) -> Chart:
-    """The largest twenty."""
-    largest = sorted(shares, key=shares.__getitem__, reverse=True)[:20]
+def bars(name: str, title: str, caption: str, shares: dict[str, float], measure: str, most: int = 20) -> Chart:
+    largest = sorted(shares, key=shares.__getitem__, reverse=True)[:most]
 
     def draw(axes: Axes) -> None:
         drawn = axes.barh(range(len(largest)), [shares[key] for key in largest], height=0.6, color=BLUE)
         axes.bar_label(drawn, fmt="%.2f", padding=3)
-        axes.set_xlim(0, 1)
+        axes.set_xlim(0, min(1, 1.2 * max(shares.values(), default=0)) or 1)
         name_rows(axes, largest)
         label_axes(axes, measure)
 

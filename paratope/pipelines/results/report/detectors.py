@@ -152,7 +152,16 @@ def read_frame(parquet: bytes) -> pd.DataFrame:
 
 
 def rules_sheet(rules: pd.DataFrame) -> Sheet:
-    return _sheet(rules.head(_MOST_ROWS), _left_out(len(rules), "rules.csv"))
+    return _sheet(rules.iloc[:_MOST_ROWS, :_MOST_COLUMNS], _left_out(len(rules), "rules.csv"))
+
+
+def rules_charts(rules: pd.DataFrame) -> Iterator[Chart]:
+    """A user's class may give its rules other columns."""
+    if {"rule", "label", "importance"} <= set(rules.columns):
+        texts = rules["rule"] + " → " + rules["label"].astype(str)
+        shares = rules["importance"].groupby(texts).sum().to_dict()
+        caption = "The final model's rules, each with the class that it favours."
+        yield bars("rules", "The most important rules", caption, shares, "share of importance", most=6)
 
 
 def _sheet(frame: pd.DataFrame, notes: list[str]) -> Sheet:

@@ -11,7 +11,7 @@ from paratope.pipelines.results.findings import Entry, Findings
 from paratope.pipelines.results.history import History, history_of
 from paratope.pipelines.results.markup import Cell, Sheet
 from paratope.pipelines.results.report.chart import Chart
-from paratope.pipelines.results.report.detectors import Detectors, read_frame, rules_sheet
+from paratope.pipelines.results.report.detectors import Detectors, read_frame, rules_charts, rules_sheet
 from paratope.pipelines.results.report.parameter_charts import parameter_charts
 from paratope.pipelines.results.report.search_charts import search_charts
 from paratope.pipelines.results.report.winner_charts import fit_charts, score_charts
@@ -40,7 +40,8 @@ class Section:
             yield Part("Members", [], [self._members()])
         yield Part("Scores", list(score_charts(self.findings, entry)), list(self._metrics()))
         if entry.tested.rules:
-            yield Part("Rules, the most important first", [], [rules_sheet(read_frame(entry.tested.rules))])
+            rules = read_frame(entry.tested.rules)
+            yield Part("Rules", list(rules_charts(rules)), [rules_sheet(rules)])
         if entry.tested.detectors and len(frame := read_frame(entry.tested.detectors)):
             algorithm = plan.algorithms.get(entry.search.algorithm)
             detectors = Detectors(frame, algorithm.entry.detectors if algorithm else "other", self._table)
