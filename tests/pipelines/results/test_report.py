@@ -147,4 +147,6 @@ def test_a_revised_study_keeps_apart_what_no_longer_counts_and_needs_no_class(ru
     assert "Use the ensemble" in text
     assert "looked at 2 times" in text
     assert "it answers ill above a probability of 0." in text
-    assert "recall of ill is {:.3f} ({:.3f}–{:.3f})".format(row["test_metrics"]["recall"], *row["recall_interval"]) in text
+    assert (
+        "recall of ill is {:.3f} ({:.3f}–{:.3f})".format(row["test_metrics"]["recall"], *row["recall_interval"]) in text
+    )

@@ -15,9 +15,17 @@ ODD = r"[a] 50% & <b>|$x_$ #1 {\input} ~^ --now"
 
 def row(dataset, algorithm, score, **changes):
     plain = {"dataset": dataset, "algorithm": algorithm, "params": {"k": 3}, "best_trial": 0, "notes": []}
-    scores = {"metric": "log_loss", "direction": "minimize", "search_score": 0.1, "test_score": score, "test": "holdout"}
+    scores = {
+        "metric": "log_loss",
+        "direction": "minimize",
+        "search_score": 0.1,
+        "test_score": score,
+        "test": "holdout",
+    }
     effort = {"trials": 5, "planned": 5, "looks": 1, "unequal_time": False, "recommended": False}
-    absent = "test_interval recall_interval min_recall baseline detectors recommendation_score caveat problem time_share"
+    absent = (
+        "test_interval recall_interval min_recall baseline detectors recommendation_score caveat problem time_share"
+    )
     return plain | scores | effort | dict.fromkeys(absent.split()) | changes
 
 
@@ -78,7 +86,9 @@ def test_a_parameter_stays_text(folder):
 @pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="LaTeX is not installed")
 def test_the_latex_compiles(folder):
     inputs = "\n\n".join(rf"\input{{{file.name}}}" for file in folder.glob("*.tex"))
-    (folder / "paper.tex").write_text(rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}")
+    (folder / "paper.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
+    )
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=folder, check=True, stdin=subprocess.DEVNULL)
     text = subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=folder, text=True)
     assert all(part in text for part in ("[a] 50% & <b>|$x", r"{\input}", "--now", "mean rank"))
