@@ -20,10 +20,12 @@ from paratope.workspace import Workspace
 
 READY = "MLflow's UI is ready."
 
-# Otherwise the UI opens every run in its layout for language models, beside a chat panel.
+# Otherwise the UI opens every run in its layout for language models, beside a chat panel; and on a machine
+# without a network, older versions wait for one.
 _FIRST_VIEW = b"""<script>
 localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
 localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
+Object.defineProperty(navigator, "onLine", {value: true});
 </script>"""
 
 
