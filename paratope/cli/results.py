@@ -54,10 +54,8 @@ def export(
     result.export(
         out, dataset=dataset, algorithm=algorithm, trial=trial, with_data=with_data, optuna=optuna, figures=figures
     )
-    data = ", a copy of the data" if with_data else ""
-    console.print(
-        f"Wrote {out}, with study.yaml, summary.json, trials.parquet, tables{', figures' if figures else ''}{data}, and:"
-    )
+    more = (", figures" if figures else "") + (", a copy of the data" if with_data else "")
+    console.print(f"Wrote {out}, with study.yaml, summary.json, trials.parquet, tables{more}, and:")
     for best in (out / file for file in exported_files(out) if file.endswith("/best.yaml")):
         console.print(f"  {best}" + (f" and {best.parent / 'model'}" if (best.parent / "model").exists() else ""))
     if register:

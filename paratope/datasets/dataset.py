@@ -12,7 +12,7 @@ from paratope.datasets.formats.typed import stored_target
 from paratope.datasets.labels import Label
 from paratope.datasets.schema import Reading
 from paratope.errors import InputError
-from paratope.values import type_of
+from paratope.values import TEXT, type_of
 
 _UNREADABLE = (OSError, pa.ArrowException, ValueError, KeyError, TypeError)
 
@@ -91,4 +91,4 @@ def load_stored(path: Path, name: str | None = None) -> pd.DataFrame:
     columns = {name: cells.array if type_of(cells) == "text" else cells.to_numpy() for name, cells in frame.items()}
     if fingerprint(columns, target) != path.stem:
         raise DamagedError(path, name)
-    return frame.astype({target: "str"}) if target in text else frame
+    return frame.astype({target: TEXT}) if target in text else frame

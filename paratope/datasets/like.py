@@ -14,7 +14,7 @@ from paratope.datasets.raw import RawTable
 from paratope.datasets.schema import schema_of
 from paratope.errors import InputError
 from paratope.read_options import ReadOptions
-from paratope.values import Column
+from paratope.values import TEXT, Column
 
 
 def curate_like(source: Path | RawTable, dataset: Dataset, options: ReadOptions, optional: Collection[str]) -> Curated:
@@ -49,5 +49,5 @@ def _labels(reader: Reader, raw: RawTable, dataset: Dataset, known_only: bool) -
 
 def _joined(parts: list[Column]) -> Column:
     if isinstance(parts[0], pd.Categorical):
-        return pd.Categorical(pd.concat([pd.Series(part, dtype="str") for part in parts]))
+        return pd.Categorical(pd.concat([pd.Series(part, dtype=TEXT) for part in parts]))
     return pd.concat(map(pd.Series, parts)).to_numpy()

@@ -18,7 +18,7 @@ from paratope.datasets.schema import Feature, Schema, names_of
 from paratope.datasets.surprises import Surprises
 from paratope.read_options import DEFAULT_OPTIONS, ReadOptions
 from paratope.spreadsheet import unescape_cell
-from paratope.values import Column, ColumnType, Notation, convert
+from paratope.values import TEXT, Column, ColumnType, Notation, convert
 from paratope.values.cells import Cells
 from paratope.values.times import possible_orders
 
@@ -142,7 +142,7 @@ def _as_written(raw: RawTable, name: str) -> pd.Series:
     cells = column.to_pandas(types_mapper=pd.ArrowDtype)
     if not raw.escaped:
         return cells
-    text = cells.astype("str").str.strip()
+    text = cells.astype(TEXT).str.strip()
     return text.map(unescape_cell, na_action="ignore") if text.str.startswith("'").any() else text
 
 
@@ -151,4 +151,4 @@ def _with_lost_category(column: Column, feature: Feature) -> Column:
     lost = _LOST_BY_PANDAS.intersection(feature.get("categories", ()))
     if len(lost) != 1 or not feature["complete"]:
         return column
-    return pd.Categorical(pd.Series(column, dtype="str").fillna(*lost))
+    return pd.Categorical(pd.Series(column, dtype=TEXT).fillna(*lost))

@@ -15,6 +15,8 @@ from paratope.spreadsheet import unescape_cell
 
 Column: TypeAlias = np.ndarray | pd.Categorical
 """Numbers, dates or durations; or categories of text."""
+TEXT = pd.StringDtype(na_value=np.nan)
+"""What pandas 3 calls "str". By that name, pandas 2 would turn a missing cell into the text "nan"."""
 
 
 class CellError(InputError):
@@ -88,11 +90,11 @@ def arrow_column(column: pd.Series) -> pa.ChunkedArray:
     elif isinstance(column.dtype, pd.IntervalDtype):
         column = column.astype("category")
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind == "O":
-        column = column.astype("str").astype("category")
+        column = column.astype(TEXT).astype("category")
     try:
         return pa.table([pa.array(column)], ["cells"])["cells"]
     except (pa.ArrowException, OverflowError):  # numbers and words in one column, or Python objects
-        return pa.chunked_array([column.astype("str").to_numpy(object, na_value=None)], pa.string())
+        return pa.chunked_array([column.astype(TEXT).to_numpy(object, na_value=None)], pa.string())
 
 
 def is_numeric(column: pa.ChunkedArray) -> bool:

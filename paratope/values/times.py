@@ -95,7 +95,8 @@ def numbered_days(cells: Cells) -> np.ndarray:
     """
     compact = pd.to_datetime(_rewritten(cells.spellings, rf"^{_YEAR}\d{{4}}$", []), format="%Y%m%d", errors="coerce")
     serials = _rewritten(cells.spellings, r"^[1-6]\d{4}(\.\d+)?$", []).astype(float)
-    counted = pd.to_datetime(serials, unit="D", origin="1899-12-30").dt.round("s")
+    known = serials.dropna()  # pandas 2 now and then overflows on a NaN here.
+    counted = pd.to_datetime(known, unit="D", origin="1899-12-30").dt.round("s").reindex(serials.index)
     return np.where(compact.isna(), counted.to_numpy(DTYPES["dates"]), compact.to_numpy(DTYPES["dates"]))
 
 

@@ -11,6 +11,7 @@ from sklearn.datasets import _openml
 
 from paratope.datasets import limits
 from paratope.errors import InputError
+from paratope.values import TEXT
 
 FRAME = pd.DataFrame({"size": [1.5, np.nan, 3, 4], "wet": [True, False, True, True], "class": [2, 1, 2, 1]})
 
@@ -34,7 +35,7 @@ def test_arff_dense_and_sparse(add):
     dataset = add(ARFF)
     assert dataset.target == "kind"
     np.testing.assert_equal(
-        dataset.load().astype({"day": "str"}).to_dict("list"),
+        dataset.load().astype({"day": TEXT}).to_dict("list"),
         {
             "leaf size": [1.5, np.nan, 0, 2.5],
             "legs": [4, 2, 6, 0],

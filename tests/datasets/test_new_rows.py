@@ -47,7 +47,8 @@ def test_files_and_frames_give_the_training_features(add, save, read):
     features, schema = features_and_schema(add(TRAINING, text=("code",), missing=(-999,)))
     frame = pd.read_csv(save(TRAINING))
     for again in read(TRAINING, schema).features, conform(frame, schema), conform(features, schema):
-        pd.testing.assert_frame_equal(again, features)
+        assert list(map(str, again.dtypes)) == list(map(str, features.dtypes))
+        pd.testing.assert_frame_equal(again.astype(object), features.astype(object))
 
 
 def test_columns_are_matched_by_name_and_typed_by_the_schema(schema_from, read):

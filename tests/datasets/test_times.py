@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from paratope.errors import InputError
+from paratope.values import TEXT
 
-DAYS = pd.Series(pd.date_range("2019-12-20", periods=40, freq="3D"))
+DAYS = pd.Series(pd.date_range("2019-12-20", periods=40, freq="3D", unit="us"))
 FRAME = pd.DataFrame({"seen": DAYS, "stay": DAYS.diff() / 7 * np.arange(40) // pd.Timedelta(1, "s")})
 FRAME = FRAME.assign(stay=pd.to_timedelta(FRAME["stay"], unit="s"), label=np.repeat(["early", "late"], 20))
 
@@ -15,7 +16,7 @@ FRAME = FRAME.assign(stay=pd.to_timedelta(FRAME["stay"], unit="s"), label=np.rep
 def test_dates_and_durations_are_quantities_in_every_style(add, style):
     dataset = add(FRAME.to_csv(index=False, date_format=style))
     assert (dataset.time_features, dataset.text_features) == ({"seen": "dates", "stay": "durations"}, [])
-    pd.testing.assert_frame_equal(dataset.load(), FRAME.astype({"stay": "timedelta64[us]"}))
+    pd.testing.assert_frame_equal(dataset.load(), FRAME.astype({"stay": "timedelta64[us]", "label": TEXT}))
     assert dataset.fingerprint == add(FRAME).fingerprint == add(dataset.path).fingerprint
 
 

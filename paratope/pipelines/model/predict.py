@@ -14,6 +14,7 @@ from paratope.datasets import read_for_model, table_writer
 from paratope.errors import InputError
 from paratope.pipelines.model import Model
 from paratope.read_options import ReadOptions
+from paratope.values import TEXT
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Score:
     """Both are counted by true class."""
 
     def count(self, labels: pd.Categorical, predictions: NDArray[Any]) -> None:
-        truth = pd.Series(labels, dtype="str")
+        truth = pd.Series(labels, dtype=TEXT)
         self.rows.update(truth.value_counts().to_dict())
         self.hits.update(truth[truth == predictions.astype(str)].value_counts().to_dict())
 

@@ -9,8 +9,9 @@ import pandas as pd
 from paratope.records import SearchRecord, StudyRecord
 from paratope.tracking.pareto import pareto_front
 from paratope.tracking.store import StudyStore
+from paratope.values import TEXT
 
-_KINDS = {"outer_fold": "Int64", "duplicate_of": "Int64", "retry_of": "Int64", "reason": "str", "in_space": "bool"}
+_KINDS = {"outer_fold": "Int64", "duplicate_of": "Int64", "retry_of": "Int64", "reason": TEXT, "in_space": "bool"}
 
 
 def trial_table(store: StudyStore, retired: bool = False) -> pd.DataFrame:

@@ -44,14 +44,14 @@ class Progress:
         if self._console.is_jupyter and not self._console.quiet:
             from IPython.display import display
 
-            self._cell = display(self._bar.get_renderable(), display_id=True)
+            self._cell = display(self._drawn(), display_id=True)
         elif not self._bar.disable:
             self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._cell:
-            self._cell.update(self._bar.get_renderable())
+            self._cell.update(self._drawn())
         elif not self._bar.disable:
             self._bar.stop()
 
@@ -75,7 +75,7 @@ class Progress:
         if self._bar.disable and (at_once or time.monotonic() - self._last_shown >= pause):
             self._last_shown = time.monotonic()
             if self._cell:
-                self._cell.update(self._bar.get_renderable())
+                self._cell.update(self._drawn())
             else:
                 self._console.print(activity)
 
@@ -101,6 +101,9 @@ class Progress:
         self._consider(search, trial)
         self._bar.update(self._task, completed=self._done)
         self.show(self._summary(), at_once=self._done == self._planned)
+
+    def _drawn(self) -> Any:
+        return self._bar.make_tasks_table(self._bar.tasks)
 
     def _consider(self, search: SearchRecord, trial: Trial | None) -> None:
         if trial and trial.state == "complete" and search.outer_fold is None:

@@ -13,7 +13,7 @@ from paratope.pipelines.tasks.labelled import class_code
 from paratope.pipelines.tasks.predictions import Codes
 from paratope.pipelines.tasks.table import Table
 from paratope.records import DataRecord
-from paratope.values import as_numbers
+from paratope.values import TEXT, as_numbers
 from paratope.workspace import Workspace
 
 _SORTABLE_TIME = r"\d{4}[-/ _]?[QWMHS]?\d+"  # 2024-03, 2024Q1, 2024-W07
@@ -88,7 +88,7 @@ def _ranks_in_time(column: pd.Series, own_rows: int) -> Codes:
     if own.dtype != "category":
         moments = as_numbers(own)
     else:
-        moments = own.astype("str")
+        moments = own.astype(TEXT)
         if not moments.str.fullmatch(_SORTABLE_TIME).all() or moments.str.len().nunique() > 1:
             raise InputError(
                 f"validation.order needs numbers or dates, and {column.name!r} has {moments.iloc[0]!r:.40}"
