@@ -18,7 +18,7 @@ import psutil
 
 from paratope.errors import StudyError
 from paratope.pipelines.execution.connection import joined
-from paratope.pipelines.execution.ray_hooks import kept_private, private_environment
+from paratope.pipelines.execution.ray_hooks import kept_private, private_environment, without_api_server
 
 
 class EmbeddedRay:
@@ -79,7 +79,7 @@ def _guard(cpus: int) -> None:
     try:
         import ray
 
-        with kept_private({}):
+        with without_api_server():
             context = ray.init("local", num_cpus=cpus, include_dashboard=False, log_to_driver=False, _temp_dir=folder)
         print(context.address_info["gcs_address"], folder, flush=True)
         threading.Event().wait()

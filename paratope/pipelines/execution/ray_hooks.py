@@ -25,14 +25,12 @@ def private_environment() -> dict[str, str]:
 def kept_private(variables: dict[str, str]) -> Iterator[None]:
     """While this lasts, this process can start or join the Ray that has this `private_environment`."""
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     with ExitStack() as stack:
+        stack.callback(_reread_authentication)
         stack.enter_context(environment(variables))
-        # Ray reads a token once for each process.
-        AuthenticationTokenLoader.instance().reset_cache()
-        stack.callback(AuthenticationTokenLoader.instance().reset_cache)
-        # It read these from the environment on import, which the caller may have done long ago.
+        _reread_authentication()
+        # Ray read these from the environment on import, which the caller may have done long ago.
         stack.enter_context(_replaced(ray_constants, "ENABLE_RAY_CLUSTER", False))
         stack.enter_context(_replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
         stack.enter_context(without_api_server())
@@ -56,6 +54,14 @@ def without_api_server() -> AbstractContextManager[None]:
     from ray._private.node import Node
 
     return _replaced(Node, "start_api_server", lambda *_, **__: None)
+
+
+def _reread_authentication() -> None:
+    """Ray reads its mode and its token once for each process."""
+    from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
+
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
 
 
 @contextmanager
