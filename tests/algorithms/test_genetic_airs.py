@@ -118,7 +118,7 @@ def test_the_default_learns_a_curved_boundary_from_few_detectors_with_useful_pro
 def test_coin_flips_get_few_detectors_and_timid_probabilities():
     rng = np.random.default_rng(0)
     train, (X, y) = halves(rng.random((800, 10)), rng.integers(2, size=800))
-    model = GeneticAIRS(random_state=0).fit(*train)
+    model = GeneticAIRS(shapes="spheres", random_state=0).fit(*train)
     assert len(model.detectors_) < 30 and log_loss(y, model.predict_proba(X)) < 0.73
 
 
@@ -148,7 +148,9 @@ def test_balanced_weights_raise_the_rare_classs_recall():
     assert balanced > plain + 0.1
 
 
-@pytest.mark.parametrize(("model", "last"), [(GeneticAIRS(), "vote"), (GeneticAIRS(objective="hinge"), "distance")])
+@pytest.mark.parametrize(
+    ("model", "last"), [(GeneticAIRS(shapes="spheres"), "vote"), (GeneticAIRS(objective="hinge"), "distance")]
+)
 def test_a_prediction_is_explained_by_detectors(model, last):
     X, y = load_wine(return_X_y=True, as_frame=True)
     model.set_params(random_state=0).fit(X, y)
@@ -169,7 +171,7 @@ def test_the_number_of_blas_threads_does_not_change_the_model():
 
 
 def test_fitness_sees_a_sample_of_many_rows():
-    (search,) = GeneticAIRS(sample_size=50, random_state=0).prepare(*IRIS)
+    (search,) = GeneticAIRS(shapes="spheres", sample_size=50, random_state=0).prepare(*IRIS)
     genomes, examples = search.problem.first_genomes(None, 2, np.random.default_rng(0)), search.problem.examples
     moved = examples._replace(rows=np.vstack([examples.rows[:50], examples.rows[50:][::-1]]))
     problem = replace(search.problem, design=search.problem.design._replace(screening=0))

@@ -54,7 +54,7 @@ def advance(search: Search, island: Island) -> Island:
         genomes = problem.first_genomes(encoding, settings.population_size, rng)
         problem.improve(genomes, Pace(0.0, island.step), stream)
         fitness = np.array(problem.evaluate(genomes), np.float64)
-    order = fitness.argsort(kind="stable")
+    order = best_first(fitness)
     champion = _challenge(island.champion, genomes[order[0]], fitness[order[0]], start)
     offspring, step, history = np.empty_like(genomes), island.step, []
 
@@ -88,12 +88,22 @@ def breed(
     pairs, singles = selector.choose(order, stream)
     first_mutant = len(order) - len(singles)
     elite = first_mutant - len(pairs)
-    offspring[:elite], fitness[:elite] = genomes[order[:elite]], fitness[order[:elite]]
+    fill(offspring[:elite], genomes[order[:elite]])
+    fill(fitness[:elite], fitness[order[:elite]])
     encoding.cross(genomes, pairs, offspring[elite:first_mutant], stream)
     encoding.mutate(genomes, singles, offspring[first_mutant:], pace, stream)
     problem.improve(offspring[elite:], pace, stream)
-    fitness[elite:] = problem.evaluate(offspring[elite:])
-    return np.argsort(fitness, kind="mergesort")
+    fill(fitness[elite:], problem.evaluate(offspring[elite:]))
+    return best_first(fitness)
+
+
+def fill(target: Genomes, source: Genomes) -> None:
+    """Both are C-contiguous."""
+    target[:] = source
+
+
+def best_first(fitness: NDArray[np.float64]) -> NDArray[np.int64]:
+    return fitness.argsort(kind="stable")
 
 
 def migrate(search: Search, islands: list[Island]) -> list[Island]:
@@ -103,7 +113,7 @@ def migrate(search: Search, islands: list[Island]) -> list[Island]:
         return islands
     settled = []
     for source, island in zip([islands[-1], *islands], islands, strict=False):
-        best, worst = source.fitness.argsort(kind="stable")[:count], island.fitness.argsort(kind="stable")[-count:]
+        best, worst = best_first(source.fitness)[:count], best_first(island.fitness)[-count:]
         genomes, fitness = island.genomes.copy(), island.fitness.copy()
         genomes[worst], fitness[worst] = source.genomes[best], source.fitness[best]
         settled.append(replace(island, genomes=genomes, fitness=fitness))

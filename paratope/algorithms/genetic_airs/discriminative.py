@@ -64,6 +64,8 @@ class Discrimination(Problem):
     seeding: Seeding
     steps: int
     sample_size: int | None
+    batch: int = BATCH
+    """Rows in a step of refinement."""
 
     def pilot(self, steps: int, rng: np.random.Generator) -> Repertoire:
         """One individual, refined without the GA."""
@@ -119,7 +121,7 @@ class Discrimination(Problem):
     def _descend(self, traits: Floats, rate: float, rng: np.random.Generator) -> None:
         """Adam's steps, in place, on batches of rows that are each shifted by about `emax`."""
         frame, rows, classes, weights = self.examples
-        size, (low, span) = min(BATCH, len(rows)), self._ranges
+        size, (low, span) = min(self.batch, len(rows)), self._ranges
         shifts = (rng.random((size + 64, rows.shape[1]), np.float32) - 0.5) * frame.span * (self.emax * 12**0.5)
         momentum, energy = np.zeros_like(traits), np.zeros_like(traits)
         sizes, rates, high = np.array(self._sizes), self._rates * rate, low + span

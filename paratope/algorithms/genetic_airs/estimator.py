@@ -1,59 +1,28 @@
 """Genetic AIRS: the method of the 2013 thesis (pp. 49–62), and its future work (p. 128)."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field
-from sklearn.utils.class_weight import compute_class_weight
 
-from paratope.algorithms.evolution import (
-    Crossover,
-    EvolvingMixin,
-    Mutation,
-    Outcome,
-    PopulationSize,
-    Search,
-    Selection,
-    evolve,
-)
-from paratope.algorithms.genetic_airs import training, tuning
-from paratope.algorithms.genetic_airs.covering import Covering, CoveringObjective
-from paratope.algorithms.genetic_airs.discriminative import (
-    BATCH,
-    Design,
-    DetectorEncoding,
-    Discrimination,
-    Examples,
-    one_thread,
-    softmax,
-)
-from paratope.algorithms.genetic_airs.frame import Frame
-from paratope.algorithms.genetic_airs.repertoire import Reaction, Repertoire
-from paratope.algorithms.genetic_airs.seeding import Init, Seeding
-from paratope.algorithms.shared.detectors import DetectorClassifier
-from paratope.algorithms.shared.folds import Relations
-from paratope.algorithms.shared.neighbours import Weights, nearest
-from paratope.algorithms.shared.parameters import (
-    Amount,
-    Count,
-    NonNegative,
-    Positive,
-    PositiveCount,
-    Share,
-    parameters,
-    seed_from,
-)
-from paratope.algorithms.shared.tile import pack
+from paratope.algorithms.evolution import LoneIsland, Outcome, Search, evolve
+from paratope.algorithms.genetic_airs import explanation
+from paratope.algorithms.genetic_airs.boxes import Archipelago, BoxSettings, Rules
+from paratope.algorithms.genetic_airs.discriminative import BATCH, Discrimination, one_thread, softmax
+from paratope.algorithms.genetic_airs.pooling import pool
+from paratope.algorithms.genetic_airs.repertoire import Reaction
+from paratope.algorithms.genetic_airs.spheres import SphereClassifier
+from paratope.algorithms.genetic_airs.training import Training, class_weights, relations_of, row_weights
+from paratope.algorithms.shared.parameters import Positive, PositiveCount, PositiveShare, parameters, seed_from
+from paratope.algorithms.shared.rows import row_labels
 from paratope.errors import InputError
 
-MOST_AUTOMATICALLY_MIXED = 128
-
 _THESIS = {
+    "shapes": "spheres",
     "detectors": 0.8,
     "objective": "hinge",
     "emax": 0.1,
@@ -70,18 +39,45 @@ _THESIS = {
 }
 
 
-@parameters
-class GeneticAIRS(EvolvingMixin, DetectorClassifier):
-    """Evolve a few detectors for each class, and classify rows by their vote.
+@dataclass(frozen=True)
+class _Posed:
+    """What `finish` needs of `prepare`."""
 
-    By default all classes' detectors evolve together with their distance, and each votes more the nearer it is.
+    training: Training
+    spheres: Discrimination | None = None
+    boxes: Archipelago | None = None
+    pilot_scores: NDArray[np.floating] | None = None
+    """Of spheres, for the rows that judge the boxes."""
+
+
+@parameters
+class GeneticAIRS(SphereClassifier):
+    """Evolve detectors of two shapes, and classify rows by their vote.
+
+    A sphere votes for its class, the more the nearer a row is. A box is a rule, and votes for the rows that meet it.
     `GeneticAIRS.thesis()` is the method as published.
 
     Parameters
     ----------
+    shapes : {"both", "spheres", "boxes"}, default="both"
+        The thesis's objectives have spheres only.
+    max_rules : int or None, default=None
+        Keep only this many boxes, with votes that stand for all of them.
+    max_conditions : int, default=6
+        Of a box.
+    learning_rate : float, default=0.2
+        The share of its best vote that a new box gets.
+    damping : float, default=0.3
+        Shrinks the votes of boxes that hold little evidence.
+    condition_cost : float, default=0.02
+        The share of a box's fitness that each condition takes.
+    box_islands : int, default=5
+        Each grows boxes of its own on all but a fifth of the rows, which tell it when to stop.
+    box_population, box_generations : int, default=32 and 8
+        Of the search for each box.
     detectors : "auto", int or float, default="auto"
-        For each class: a count, or a share of its rows. "auto" chooses by cross-validation within the training rows,
-        up to 15% of them and 1,024 in all, but at least one for each class.
+        The spheres of each class: a count, or a share of its rows. "auto" is up to 15% of the rows and 1,024 in all,
+        but at least one for each class. Past `class_weight` and `max_features`, all that follows concerns spheres.
     objective : {"discriminative", "hinge", "threshold", "count"}, default="discriminative"
         The last three are the thesis's, which cover each class on its own.
     emax : float, default=0.03
@@ -112,7 +108,7 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
         How far numbers are drawn from their values to their ranks, which tames skewed columns.
     regularisation, sharpness, screening : float or None, default=None
         The penalty on rough scores; how fast a vote fades with distance at first; and the power of a feature's
-        relevance that is its first weight. None is chosen as `detectors` is.
+        relevance that is its first weight. None suits them to the boxes or, without any, to the rows.
     crossover : str, default="heuristic"
         Or "scattered", "single_point", "two_point", "intermediate", "arithmetic".
     crossover_fraction : float, default=0.5
@@ -131,12 +127,14 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
     Attributes
     ----------
     detectors_, detector_labels_ : ndarray
-        The detectors, encoded, and their classes. `detector_table()` has them in the data's own units.
+        The spheres, encoded, and their classes. `detector_table()` has them in the data's own units.
+    rules_ : Rules or None
+        The boxes. `rule_table()` has them in words.
     feature_importances_ : ndarray of shape (n_features,)
         How much each column moves the scores; for the thesis's objectives, how much it differs between the classes'
         detectors. They sum to 1.
     design_ : Design
-        The numbers of detectors, regularisation, sharpness and screening that the discriminative objective used.
+        The numbers of spheres, regularisation, sharpness and screening that the discriminative objective used.
 
     Examples
     --------
@@ -147,33 +145,15 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
     (True, True)
     """
 
-    shapes: Literal["spheres"] = "spheres"
-    detectors: Literal["auto"] | Amount = "auto"
-    objective: Literal["discriminative", CoveringObjective] = "discriminative"
-    emax: Share = 0.03
-    init: Init = "rows"
-    init_spread: Share = 0.05
-    refine: bool | Count = True
-    k: PositiveCount | None = None  # type: ignore[assignment]
-    weights: Weights = "uniform"
-    class_weight: Literal["balanced"] | dict[Any, NonNegative] | None = None
-    sample_size: PositiveCount | None = 4096
-    feature_map: Literal["auto", "none", "weights", "linear"] = "auto"
-    max_features: Amount | None = None
-    expansion: Annotated[float, Field(ge=0, le=10)] = 0.0
-    ranking: Share = 0.6
-    regularisation: NonNegative | None = None
-    sharpness: Annotated[Positive, Field(le=100)] | None = None
-    screening: Annotated[float, Field(ge=0, le=2)] | None = None
-    crossover: Crossover = "heuristic"
-    crossover_fraction: Share = 0.5
-    mutation: Mutation = "gaussian"
-    mutation_scale: NonNegative = 1.0
-    mutation_rate: Share = 0.01
-    population_size: PopulationSize = 3
-    generations: PositiveCount = 3
-    elite_count: Count = 1
-    selection: Selection = "tournament"
+    shapes: Literal["both", "spheres", "boxes"] = "both"
+    max_rules: PositiveCount | None = None
+    max_conditions: Annotated[int, Field(ge=1, le=32)] = 6
+    learning_rate: PositiveShare = 0.2
+    damping: Positive = 0.3
+    condition_cost: Annotated[float, Field(ge=0, lt=1)] = 0.02
+    box_islands: Annotated[int, Field(ge=1, le=100)] = 5
+    box_population: Annotated[int, Field(ge=4, le=1000)] = 32
+    box_generations: PositiveCount = 8
 
     @classmethod
     def thesis(cls, **overrides: Any) -> Self:
@@ -182,9 +162,8 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
 
     def check_params(self) -> None:
         super().check_params()
-        learns_distance = self.feature_map in ("weights", "linear") or self.max_features or self.expansion
-        if learns_distance and self.objective != "discriminative":
-            raise InputError('feature_map, max_features and expansion need objective="discriminative".')
+        if self.shapes == "boxes" and self.objective != "discriminative":
+            raise InputError('shapes="boxes" needs objective="discriminative".')
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, order: Any = None) -> Self:
         """Learn from the rows `X` and their labels `y`.
@@ -194,166 +173,148 @@ class GeneticAIRS(EvolvingMixin, DetectorClassifier):
         """
         return self.finish([evolve(search) for search in self.prepare(X, y, sample_weight, groups, order)])
 
-    def prepare(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, order: Any = None) -> list[Search]:
-        rows, classes = self._learn_examples(X, y)
-        seed = seed_from(self.random_state)
-        weights = training.row_weights(sample_weight, len(rows))
-        chosen = np.random.default_rng(seed).permutation(len(rows))
-        relations = training.relations(groups, order, len(rows), chosen)
-        rows, classes, weights = rows[chosen], classes[chosen], weights[chosen] / weights.mean()
+    def prepare(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, order: Any = None
+    ) -> list[Search | LoneIsland]:
+        training = self._training(X, y, sample_weight, groups, order)
         if self.objective != "discriminative":
-            return self._covering_searches(rows, classes, weights, self.objective, seed)
+            self._posed = _Posed(training)
+            return [*self._covering_searches(training, self.objective)]
         with one_thread():
-            self._posed = problem = self._discrimination(rows, classes, weights, relations, seed)
-        self.detector_classes_ = np.repeat(np.arange(len(self.classes_)), self.design_.counts)
-        means = np.array([rows[classes == label].mean(axis=0) for label in range(len(self.classes_))])
-        self.detectors_ = means[self.detector_classes_]  # which stand for the columns that `max_features` leaves out
-        return [Search(problem, self._encoding(problem.length, problem.detector_genes), self._settings(), seed)]
+            if self.shapes != "spheres":
+                return self._prepare_with_boxes(training, self._values(X)[training.chosen])
+            spheres = self._lone_spheres(training)
+        self._posed = _Posed(training, spheres)
+        return [self._discriminative_search(spheres, training.seed)]
 
-    def _covering_searches(
-        self,
-        rows: NDArray[np.float64],
-        classes: NDArray[np.int64],
-        weights: NDArray[np.float64],
-        objective: CoveringObjective,
-        seed: int,
-    ) -> list[Search]:
-        weighted = self._counts(classes, tuning.RICHEST) * self._class_weights(classes)
-        counts, steps = np.maximum(weighted.round(), 1).astype(int), 2 if self.refine is True else int(self.refine)
-        self.detector_classes_, searches = np.repeat(np.arange(len(counts)), counts), []
-        for label, count in enumerate(counts.tolist()):
-            own, genes = rows[classes == label][: self.sample_size], count * rows.shape[1]
-            problem = Covering(
-                own,
-                weights[classes == label][: self.sample_size],
-                pack(own),
-                count,
-                objective,
-                self.emax,
-                self._seeding,
-                steps,
-            )
-            searches.append(Search(problem, self._encoding(genes, genes), self._settings(), seed, label))
-        return searches
+    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any, order: Any) -> Training:
+        rows, classes = self._learn_examples(X, y)
+        weights, seed = row_weights(sample_weight, len(rows)), seed_from(self.random_state)
+        chosen = np.random.default_rng(seed).permutation(np.flatnonzero(weights))
+        present, classes = np.unique(classes[chosen], return_inverse=True)
+        self.classes_ = self.classes_[present]
+        weights = weights[chosen] / weights[chosen].mean()
+        weights *= class_weights(self.class_weight, self.classes_, classes, weights)[classes]
+        return Training(chosen, rows[chosen], classes, weights, relations_of(groups, order, len(rows), chosen), seed)
 
-    def _encoding(self, length: int, detector_genes: int) -> DetectorEncoding:
-        scale = self.mutation_scale * self._seeding.width
-        return DetectorEncoding(length, self.crossover, self.mutation, scale, self.mutation_rate, detector_genes)
+    def _prepare_with_boxes(self, training: Training, values: NDArray[np.float64]) -> list[Search | LoneIsland]:
+        usable, spheres = np.arange(self.n_features_in_), None
+        if self.shapes == "both" or self.max_features is not None:
+            spheres = self._spheres_beside_boxes(training)
+            usable = np.unique(self.preprocessor_.sources_[spheres.examples.frame.columns])
+        settings = BoxSettings.of(self)
+        boxes, islands = Archipelago.pose(training, values, self.preprocessor_.columns_, usable, settings)
+        if spheres is None or self.shapes == "boxes":
+            self._posed = _Posed(training, None, boxes)
+            return [*islands]
+        self._posed = _Posed(training, spheres, boxes, self._pilot_scores(spheres, training, boxes.judging_folds))
+        return [self._discriminative_search(spheres, training.seed), *islands]
 
     def _adopt(self, outcomes: list[Outcome]) -> None:
-        self.repertoire_: Repertoire | None = None
-        if self.objective == "discriminative":
-            problem = self.__dict__.pop("_posed")
-            self.frame_, self.repertoire_ = problem.examples.frame, problem.decode(outcomes[0].genome)
-            self.detectors_ = self.detectors_.copy()  # a worker gets it read-only
-            self.frame_.restore(self.repertoire_.traits.detectors, self.detectors_)
-            amounts = self._importances(self.repertoire_, problem.examples)
-        else:
-            groups = [outcome.genome.reshape(-1, len(self.preprocessor_.sources_)) for outcome in outcomes]
-            self.detectors_ = np.vstack(groups).astype(np.float64)
-            amounts = self.preprocessor_.sum_by_column(np.var([group.mean(axis=0) for group in groups], axis=0))
-        self.feature_importances_ = (
-            amounts / amounts.sum() if amounts.any() else np.full(len(amounts), 1 / len(amounts))
-        )
+        posed: _Posed = vars(self).pop("_posed")
+        self.repertoire_ = self.rules_ = None
+        with one_thread():
+            if posed.spheres is not None:
+                importances = self._adopt_discrimination(posed.spheres, posed.training, outcomes[0])
+                outcomes = outcomes[1:]
+            elif posed.boxes is not None:
+                self.detectors_, self.detector_classes_ = posed.training.rows[:0].copy(), np.empty(0, np.int64)
+                importances = np.zeros(self.n_features_in_)
+            else:
+                importances = self._adopt_covering(outcomes)
+            if posed.boxes is not None:
+                importances = self._adopt_boxes(posed, posed.boxes, outcomes, importances)
+        self.feature_importances_ = _shares(importances if importances.any() else np.ones(len(importances)))
+        self._count_copies(posed.training.rows)
+
+    def _adopt_boxes(
+        self, posed: _Posed, boxes: Archipelago, outcomes: list[Outcome], sphere_importances: NDArray[np.floating]
+    ) -> NDArray[np.floating]:
+        """Pool them with the spheres, if there are any. Returns the columns' importances for both shapes."""
+        rules, left_out_scores = boxes.conclude(outcomes)
+        training, priors = posed.training, np.log(posed.training.shares())
+        weights = pool(left_out_scores, posed.pilot_scores, training, boxes.judging_folds)
+        rules, self.confidence_ = rules.scaled(weights.boxes), weights.spheres
+        rules = replace(rules, biases=rules.biases + (1 - weights.spheres) * priors)
+        if self.max_rules is not None and len(rules) > self.max_rules:
+            rules = boxes.fewer(rules, self.max_rules, training, self._sphere_scores)
+        self.rules_ = rules.part(np.argsort(-rules.importances(), kind="stable"))
+        box_importances = rules.column_importances(self.n_features_in_)
+        return weights.spheres * _shares(sphere_importances) + weights.boxes * _shares(box_importances)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's probability or, for the thesis's objectives, its share of the vote."""
         self._check_fitted("repertoire_")
-        if self.repertoire_ is None:
+        if self.repertoire_ is None and self.rules_ is None:
             return super().predict_proba(X)
-        scores = map(self.repertoire_.scores, self._reactions(self.repertoire_, X))
-        return np.vstack([softmax(batch * self.confidence_).T for batch in scores])
+        scores = self._sphere_scores(self._rows(X))
+        if self.rules_ is not None:
+            scores += self.rules_.scores(self._values(X))
+        return np.ascontiguousarray(softmax(scores).T)
 
-    def explain(self, X: Any, n: int = 3) -> pd.DataFrame:
-        """The `n` detectors behind each row's prediction, in the data's own units, the most influential first.
+    def rule_table(self) -> pd.DataFrame:
+        """The boxes, the most important first.
 
-        The index has positions in `X` and in `detectors_`. The last column is the detector's `vote` or, for the
-        thesis's objectives, its `distance`.
+        The columns are the `rule` in words, the `label` that it favours, its `coverage` of the training rows, its
+        share of the boxes' `importance`, and a `vote.LABEL` for each class: what it adds to that class's score.
         """
         self._check_fitted("repertoire_")
-        if self.repertoire_ is None:
-            name, (amounts, chosen) = "distance", nearest(self._rows(X), self.detectors_, n)
+        rules = Rules.none(len(self.classes_)) if self.rules_ is None else self.rules_
+        table = {
+            "rule": pd.array(rules.texts(self.preprocessor_.columns_), "str"),
+            "label": self.classes_[rules.votes.argmax(axis=1)],
+            "coverage": rules.coverage,
+            "importance": _shares(rules.importances()),
+        }
+        return pd.DataFrame(table | {f"vote.{label}": rules.votes[:, i] for i, label in enumerate(self.classes_)})
+
+    def explain(self, X: Any, n: int | None = 3) -> pd.DataFrame:
+        """The `n` detectors behind each row's prediction, the most influential first.
+
+        The index has the rows' labels in `X`, and positions in `detector_table()` or `rule_table()`. A sphere is shown
+        in the data's own units. The last column is the detector's `vote` or, for the thesis's objectives, `distance`.
+        With boxes, each line also has its `shape` and `rule`, and both shapes get lines if both back the prediction.
+        """
+        self._check_fitted("repertoire_")
+        if self.repertoire_ is None and self.rules_ is None:
+            return super().explain(X, n)
+        if n is None or n < 1:
+            raise InputError(f"n must be at least 1; got {n}.")
+        if self.rules_ is None:
+            lines = explanation.strongest_spheres(self._reactions(self._rows(X)), n)
+            more = {"label": self.detector_labels_[lines.detectors], "vote": lines.votes}
+            table = self.preprocessor_.table(self.detectors_[lines.detectors], **more)
         else:
-            strongest = [reaction.strongest(n) for reaction in self._reactions(self.repertoire_, X)]
-            name, (amounts, chosen) = "vote", map(np.vstack, zip(*strongest, strict=True))
-        rows, detectors = np.repeat(np.arange(len(chosen)), chosen.shape[1]), chosen.ravel()
-        more = {"label": self.detector_labels_[detectors], name: amounts.ravel()}
-        table = self.preprocessor_.table(self.detectors_[detectors], **more)
-        return table.set_axis(pd.MultiIndex.from_arrays([rows, detectors], names=["row", "detector"]))
+            winners = self.predict_proba(X).argmax(axis=1)
+            votes = (self.confidence_ * reaction.votes for reaction in self._reactions(self._rows(X)))
+            spheres = explanation.backing_spheres(votes, self.detector_classes_, winners, len(self.classes_), n)
+            boxes = explanation.backing_boxes(self.rules_, self._values(X), winners, n)
+            lines = explanation.in_turn(spheres, boxes, len(winners), n)
+            table = explanation.table(lines, self.classes_[winners], self.detector_table(), self.rule_table())
+        index = [row_labels(X, lines.rows).to_flat_index(), lines.detectors]
+        return table.set_axis(pd.MultiIndex.from_arrays(index, names=["row", "detector"]))
 
-    def _reactions(self, repertoire: Repertoire, X: Any) -> Iterator[Reaction]:
+    def study_metrics(self) -> dict[str, float]:
+        """`detectors` counts both shapes."""
+        if self.rules_ is None:
+            return {}
+        return {"detectors": len(self.detectors_) + len(self.rules_), "rules": len(self.rules_)}
+
+    def _values(self, X: Any) -> NDArray[np.float64]:
+        return self.preprocessor_.columns_.read(X)
+
+    def _sphere_scores(self, rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        if self.repertoire_ is None:
+            return np.zeros((len(self.classes_), len(rows)))
+        return np.hstack([self.repertoire_.scores(reaction) * self.confidence_ for reaction in self._reactions(rows)])
+
+    def _reactions(self, rows: NDArray[np.float64]) -> Iterator[Reaction]:
         """In float64, so that a row's probabilities do not depend on the rows that it is batched with."""
-        rows = self.frame_.place(self._rows(X))
-        for start in range(0, len(rows), BATCH):
-            yield repertoire.react(rows[start : start + BATCH].astype(np.float64))
+        if self.repertoire_ is not None:
+            placed = self.frame_.place(rows)
+            for start in range(0, len(rows), BATCH):
+                yield self.repertoire_.react(placed[start : start + BATCH].astype(np.float64))
 
-    @property
-    def _seeding(self) -> Seeding:
-        return Seeding(self.init, self.init_spread)
 
-    def _counts(self, classes: NDArray[np.int64], richness: float) -> tuple[int, ...]:
-        if self.detectors == "auto":
-            return tuning.automatic_counts(classes, richness)
-        is_share = isinstance(self.detectors, float)
-        sizes = np.bincount(classes).tolist()
-        return tuple(max(1, int(self.detectors * n + 0.5)) if is_share else min(int(self.detectors), n) for n in sizes)
-
-    def _class_weights(self, classes: NDArray[np.int64]) -> NDArray[np.float64]:
-        """With a mean of 1 over the rows."""
-        if self.class_weight is None:
-            return np.ones(len(self.classes_))
-        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_[classes])
-        if not weights.any():
-            raise InputError("class_weight is 0 for every class.")
-        return weights / weights[classes].mean()
-
-    def _discrimination(
-        self,
-        rows: NDArray[np.float64],
-        classes: NDArray[np.int64],
-        weights: NDArray[np.float64],
-        relations: Relations,
-        seed: int,
-    ) -> Discrimination:
-        given = {name: value for name in Design._fields[1:] if (value := getattr(self, name)) is not None}
-        designs = [Design(self._counts(classes, c.richness), *c[1:])._replace(**given) for c in tuning.CANDIDATES]
-        lineage = min(max(5 * math.sqrt(len(rows)), 100), 2000)  # steps from the first individual to the last
-        frame = Frame.of(rows, len(self.preprocessor_.low_), self.ranking)
-        problem = Discrimination(
-            examples=Examples(
-                frame, frame.place(rows), classes, (weights * self._class_weights(classes)[classes]).astype(np.float32)
-            ),
-            design=designs[0],
-            feature_map=self._feature_map(frame),
-            expansion=self.expansion,
-            k=self.k,
-            emax=self.emax,
-            seeding=self._seeding,
-            steps=math.ceil(lineage / (self.generations + 1)) if self.refine is True else int(self.refine),
-            sample_size=self.sample_size,
-        )
-        if self.max_features is not None:
-            pilot = replace(problem, design=designs[-1]).pilot(int(lineage), np.random.default_rng(seed))
-            frame = frame.narrowed(self._most_important(self._importances(pilot, problem.examples)))
-            examples = problem.examples._replace(frame=frame, rows=frame.place(rows))
-            problem = replace(problem, examples=examples, feature_map=self._feature_map(frame))
-        self.design_, self.confidence_ = tuning.choose(
-            problem, list(dict.fromkeys(designs)), relations, max(int(lineage / 3), 50), seed
-        )
-        return replace(problem, design=self.design_)
-
-    def _feature_map(self, frame: Frame) -> str:
-        is_narrow = len(frame.columns) * (3 if self.expansion else 1) <= MOST_AUTOMATICALLY_MIXED
-        return self.feature_map if self.feature_map != "auto" else "linear" if is_narrow else "weights"
-
-    def _importances(self, repertoire: Repertoire, examples: Examples) -> NDArray[np.floating]:
-        amounts = np.zeros(len(self.preprocessor_.sources_))
-        with one_thread():
-            amounts[examples.frame.columns] = repertoire.sensitivity(examples.rows[:BATCH], examples.classes[:BATCH])
-        return self.preprocessor_.sum_by_column(amounts)
-
-    def _most_important(self, importances: NDArray[np.floating]) -> NDArray[np.bool_]:
-        """Which encoded columns come from the `max_features` most important ones."""
-        most: Any = self.max_features
-        count = math.ceil(most * len(importances)) if isinstance(most, float) else most
-        return np.isin(self.preprocessor_.sources_, np.argsort(-importances, kind="stable")[:count])
+def _shares(amounts: NDArray[np.floating]) -> NDArray[np.floating]:
+    return amounts / (amounts.sum() or 1)

@@ -35,11 +35,6 @@ class Reaction(NamedTuple):
     """Mapped rows, then their squared norm, then 1, so that one matrix product gives every exponent."""
     votes: Floats
 
-    def strongest(self, count: int) -> tuple[Floats, NDArray[np.intp]]:
-        """Each row's largest votes, and their detectors."""
-        chosen = np.argsort(-self.votes, axis=1, kind="stable")[:, :count]
-        return np.take_along_axis(self.votes, chosen, axis=1), chosen
-
 
 @dataclass
 class Repertoire:

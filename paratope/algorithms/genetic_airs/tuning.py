@@ -35,6 +35,8 @@ CANDIDATES = (
     Candidate(RICHEST, 0.05, 5.0, 0.03),  # for intricate ones
     Candidate(0.7, 0.03, 1.5, 0.8),  # for many useless columns
 )
+BESIDE_BOXES = Candidate(RICHEST, 0.07, 7.0, 0.03)
+"""Boxes see to broad trends and useless columns, so the spheres are many and sharp."""
 
 
 def automatic_counts(classes: NDArray[np.int64], richness: float) -> tuple[int, ...]:
@@ -57,7 +59,7 @@ def choose(
     _, _, held, weights = problem.examples.part(np.concatenate(folds))
     truth, errors, confidences = held == np.arange(n_classes)[:, None], [], []
     for design in designs:
-        scores = np.hstack([_scores(replace(problem, design=design), fold, steps, seed) for fold in folds])
+        scores = np.hstack([left_out_scores(replace(problem, design=design), fold, steps, seed) for fold in folds])
         shares = [softmax(scores * np.float32(confidence)) for confidence in _CONFIDENCES]
         by_confidence = np.array([np.square(share - truth).sum(axis=0) for share in shares]) * weights
         errors.append(by_confidence[by_confidence.sum(axis=1).argmin()])
@@ -76,7 +78,8 @@ def _held_out(classes: NDArray[np.int64], relations: Relations) -> list[NDArray[
     return relations.folds(classes, max(_FOLDS, len(classes) // _MOST_HELD_OUT))[:1]
 
 
-def _scores(problem: Discrimination, fold: NDArray[np.int64], steps: int, seed: int) -> NDArray[np.float32]:
+def left_out_scores(problem: Discrimination, fold: NDArray[np.int64], steps: int, seed: int) -> NDArray[np.float32]:
+    """Those of a pilot that is fitted to the other rows."""
     examples = problem.examples
     rest = examples.part(np.delete(np.arange(len(examples.rows)), fold))
     repertoire = replace(problem, examples=rest).pilot(steps, np.random.default_rng(seed))
