@@ -22,9 +22,10 @@ MOST_REQUEUES=${MOST_REQUEUES:-20}
 # On a local disk of each node. Ray's sockets are in it, so its path must be short.
 scratch=$(mktemp -d "${LOCAL_DISK:-/tmp}/paratope-XXXXXX")
 clean_up() {
-  scancel --signal=TERM "$SLURM_JOB_ID.0" 2>/dev/null || true  # the other nodes; ending srun would not let them tidy up
-  kill "${head:-}" 2>/dev/null || true
-  wait || true
+  set +e
+  # The other nodes go first. Ending srun itself would not let them tidy up.
+  [ -z "${step:-}" ] || { scancel --signal=TERM "$SLURM_JOB_ID.0"; wait "$step"; } 2>/dev/null
+  [ -z "${head:-}" ] || { kill "$head"; wait "$head"; } 2>/dev/null
   rm -rf "$scratch"
 }
 trap clean_up EXIT
@@ -54,6 +55,7 @@ others=$((SLURM_JOB_NUM_NODES - 1))
 if ((others)); then
   srun --nodes=$others --ntasks=$others --exclude="$SLURMD_NODENAME" --export=ALL \
     --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit=0 --wait=0 bash -c "join_ray $address" &
+  step=$!
 fi
 
 # A run never overwrites a backup that it has not restored, so it is safe to go on when this finds none.
@@ -68,10 +70,12 @@ trap 'is_out_of_time=true; kill $driver' USR1
 trap : TERM  # from scancel or a preemption; the driver gets it too, and needs a moment for its last backup
 while status=0; wait $driver || status=$?; kill -0 $driver 2>/dev/null; do :; done
 
+trap - EXIT
 clean_up
 if $is_out_of_time && ((status != 0 && ${SLURM_RESTART_COUNT:-0} < MOST_REQUEUES)); then
   echo "The time limit is near, so the job is requeued."
   scontrol requeue "$SLURM_JOB_ID"
+else
+  echo "For the results: paratope restore $BACKUP --workspace A_LOCAL_FOLDER"
 fi
-echo "For the results: paratope restore $BACKUP --workspace A_LOCAL_FOLDER"
 exit $status
