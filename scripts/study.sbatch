@@ -45,9 +45,12 @@ address=$(<"$scratch/address")
 
 join_ray() {  # on free ports, since another job on the same node may run Ray too
   install -d -m 700 "$TMPDIR"
-  trap : TERM
-  ray start --block --address="$1" --num-cpus="$SLURM_CPUS_PER_TASK" --include-log-monitor=false \
-    --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 >/dev/null
+  tries=3  # Ray gives up when its imports are slow, as the first from a network file system can be
+  trap tries=0 TERM
+  while ((tries-- > 0)); do
+    ray start --block --address="$1" --num-cpus="$SLURM_CPUS_PER_TASK" --include-log-monitor=false \
+      --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 >/dev/null
+  done
   rm -rf "$TMPDIR"
 }
 export -f join_ray
