@@ -26,7 +26,8 @@ def test_another_array_type_is_refused_instead_of_compiled():
         scaled_row_sums(np.ones((2, 3)), 2.0, np.empty(2))
 
 
-def test_cache_follows_a_callee_in_another_file(tmp_path):
+def test_cache_follows_a_callee_in_another_file(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "caller.py").write_text(
         "from paratope.algorithms.shared.compiled import kernel\nfrom callee import answer\n"
         "@kernel()\ndef ask(x: int): return x + answer()\n"
@@ -35,4 +36,4 @@ def test_cache_follows_a_callee_in_another_file(tmp_path):
         (tmp_path / "callee.py").write_text(f"from numba import njit\n@njit\ndef answer(): return {value}\n")
         command = [sys.executable, "-c", "import caller; print(caller.ask(0))"]
         assert int(subprocess.check_output(command, cwd=tmp_path)) == value
-    assert list(tmp_path.glob("__pycache__/*.nbc"))
+    assert list(tmp_path.glob("cache/*/*.nbc"))

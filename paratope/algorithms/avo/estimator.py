@@ -135,16 +135,21 @@ class AVOClustering(ClusterMixin, KeepsCells, EncodingEstimator):
 
     def _encoded_weights(self, sample: NDArray[np.float64]) -> NDArray[np.float64]:
         names, given = self.preprocessor_.columns_.names, self.feature_weights
-        if given is None or isinstance(given, dict):
-            for name in (given or {}).keys() - names:
-                raise InputError(f"feature_weights names {name!r}, which is not a column. {suggestion(name, names)}")
-            given = [(given or {}).get(name, 1.0) for name in names]
+        if given is None:
+            given = {}
+        if isinstance(given, dict):
+            unknown = [name for name in given if name not in names]
+            if unknown:
+                advice = suggestion(unknown[0], names)
+                raise InputError(f"feature_weights names {unknown[0]!r}, which is not a column. {advice}")
+            given = [given.get(name, 1.0) for name in names]
         if len(given) != len(names):
             raise InputError(f"feature_weights has {len(given)} weights for {len(names)} columns.")
         if not any(given):
             raise InputError("feature_weights are all 0.")
         sources = self.preprocessor_.sources_
-        weights = (np.array(given) / max(given))[sources] * (np.ptp(sample, axis=0) > 0)
+        varies = np.ptp(sample, axis=0) > 0
+        weights = np.array(given)[sources] / max(given) * varies
         # Two categories differ in two of their indicators, however many there are.
         weights /= np.minimum(np.bincount(sources), 2)[sources]
         return weights / (weights.sum() or 1)

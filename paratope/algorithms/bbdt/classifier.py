@@ -127,7 +127,8 @@ tournament_size, crossover, flips, islands, migration_interval, migration_fracti
         between, inside = boxes.separated_shares()
         weight = per_feature("weight", self.weight, names, between)
         cost, risk = per_feature("cost", self.cost, names, 1), per_feature("risk", self.risk, names, 0)
-        candidates = self._candidates(boxes, _preference(between - inside, cost, risk, self.priorities), seed)
+        preference = _preference(between - inside, cost, risk, self.priorities)
+        candidates = self._candidates(boxes, preference, seed)
 
         selector = self._selector().set_params(n_select=min(self.n_tests, len(candidates)), random_state=seed)
         rows = _sample(labels, self.max_voters, seed)
@@ -137,8 +138,9 @@ tournament_size, crossover, flips, islands, migration_interval, migration_fracti
     def _candidates(self, boxes: Boxes, preference: NDArray[np.float64], seed: int) -> NDArray[np.bool_]:
         sets, count = DifferenceSets(boxes), max(self.n_candidates, self.n_tests)
         tests = some_tests(sets, count, np.inf, preference, seed, quiet)
-        if len(tests) < count and (every_test := all_tests(sets, count, np.inf, quiet)) is not None:
-            tests = every_test
+        if len(tests) < count:  # There are so few that they may all be listed.
+            every_test = all_tests(sets, count, np.inf, quiet)
+            tests = tests if every_test is None else every_test
         return shortest_first(tests, sets.n_features)
 
     def _selector(self) -> TestSelector:
@@ -147,7 +149,8 @@ tournament_size, crossover, flips, islands, migration_interval, migration_fracti
 
     def _adopt(self, outcomes: list[Outcome]) -> None:
         selector, values, labels, deviations = self.__dict__.pop("_posed")
-        self.selection_, self.detectors_ = selector.finish(outcomes).selection_, selector.detectors_
+        selector.finish(outcomes)
+        self.selection_, self.detectors_ = selector.selection_, selector.detectors_
         used = self.detectors_.any(axis=0)
         is_text = np.array([kept is not None for kept in self.columns_.categories])
         units = np.where(is_text | (deviations == 0), 1, _FULL_GAP * deviations)

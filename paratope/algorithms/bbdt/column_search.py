@@ -37,7 +37,8 @@ def column_search(problem: SelectionProblem, effort: int) -> tuple[NDArray[np.in
     best, fitness = _beam(problem, everything, literals, gains, effort)
     to_beat = fitness - problem.base - _ROUNDING * sum(problem.priorities)
     proven = _branch_and_bound(everything, literals, gains, row_terms, problem.n_select, effort, to_beat, best)
-    return np.sort(order[np.flatnonzero(unpack(best, n_tests))[: problem.n_select]]), proven
+    first_rows = np.flatnonzero(unpack(best, n_tests))[: problem.n_select]
+    return np.sort(order[first_rows]), proven
 
 
 def _beam(
@@ -66,9 +67,8 @@ def _beam(
 
 
 def _smallest(values: NDArray[np.float64], count: int) -> NDArray[np.int64]:
-    some = (
-        np.flatnonzero(values <= np.partition(values, count)[count]) if len(values) > count else np.arange(len(values))
-    )
+    limit = np.partition(values, count)[count] if len(values) > count else np.inf
+    some = np.flatnonzero(values <= limit)
     return some[np.argsort(values[some], kind="stable")[:count]]
 
 

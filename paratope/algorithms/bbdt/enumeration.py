@@ -24,6 +24,8 @@ from paratope.errors import InputError
 _MOST_TESTS = 1_000_000
 _MOST_CELLS = 100_000_000
 _SAMPLE_SIZE = 1000
+_LEAST_CHECKS = 300
+_MOST_CHECKED_ROWS = 2e7
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ def find_tests(X: Any, y: Any, *, progress: Progress = quiet, **options: Any) ->
 def irredundant_tests(X: Any, y: Any, **options: Any) -> NDArray[np.bool_]:
     """All the irredundant tests, a row each. It takes the options of `find_tests`, but raises past the limit."""
     sets, limit, most_checks = _start(X, y, _Options(**options))
-    if (tests := all_tests(sets, limit, most_checks, quiet)) is None:
+    tests = all_tests(sets, limit, most_checks, quiet)
+    if tests is None:
         gave_up = not sets.complete and sets.checks >= most_checks
         reason = "is too large to list its" if gave_up else f"has more than {limit:,}"
         raise InputError(f"The table {reason} irredundant tests. Give a higher limit, or let find_tests sample them.")
@@ -105,8 +108,9 @@ def tolerances(columns: Columns, deviations: NDArray[np.float64], tolerance: flo
     """How far apart two values of each column may be without differing."""
     is_text = np.array([kept is not None for kept in columns.categories])
     result = per_feature("tolerance", within, columns.names, np.where(is_text, 0, tolerance * deviations))
-    for column in np.flatnonzero(is_text & (result > 0)):
-        raise InputError(f"Column {columns.names[column]!r} holds text, so it can have no tolerance.")
+    is_wrong = is_text & (result > 0)
+    if is_wrong.any():
+        raise InputError(f"Column {columns.names[is_wrong.argmax()]!r} holds text, so it can have no tolerance.")
     return result
 
 
@@ -114,12 +118,15 @@ def deviations_of(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each column's standard deviation over the cells that are present, without overflow."""
     scale = np.fmax.reduce(np.abs(values), initial=np.finfo(float).tiny)
     present = ~np.isnan(values)
-    return scale * np.nan_to_num(values / scale).std(axis=0, where=present | ~present.any(axis=0))
+    is_empty = ~present.any(axis=0)
+    return scale * np.nan_to_num(values / scale).std(axis=0, where=present | is_empty)
 
 
 def shortest_first(tests: Words, n_features: int) -> NDArray[np.bool_]:
     """Unpacked, in an order that does not depend on how they were found."""
-    return unpack(tests[np.lexsort((*tests.T, np.bitwise_count(tests).sum(axis=1, dtype=np.uint16)))], n_features)
+    lengths = np.bitwise_count(tests).sum(axis=1, dtype=np.uint16)
+    order = np.lexsort((*tests.T, lengths))
+    return unpack(tests[order], n_features)
 
 
 def _start(X: Any, y: Any, options: _Options) -> tuple[DifferenceSets, int, float]:
@@ -127,7 +134,10 @@ def _start(X: Any, y: Any, options: _Options) -> tuple[DifferenceSets, int, floa
     options.check_params()
     columns, values = Columns.learn(X)
     reach = tolerances(columns, deviations_of(values), options.tolerance, options.within)
-    sets = DifferenceSets(Boxes.of(values, learn_classes(y, len(values))[1], reach, options.missing))
+    _, labels = learn_classes(y, len(values))
+    sets = DifferenceSets(Boxes.of(values, labels, reach, options.missing))
     if options.limit:
         return sets, options.limit, np.inf
-    return sets, min(_MOST_TESTS, _MOST_CELLS // sets.n_features), max(300, 2e7 / len(sets.boxes.labels))
+    most_tests = min(_MOST_TESTS, _MOST_CELLS // sets.n_features)
+    most_checks = max(_LEAST_CHECKS, _MOST_CHECKED_ROWS / len(sets.boxes.labels))
+    return sets, most_tests, most_checks

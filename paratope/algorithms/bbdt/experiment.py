@@ -30,7 +30,8 @@ def random_tests(n_tests: int, n_features: int, density: float = 1 / 3, seed: in
     for _ in range(_ROUNDS):
         tests = np.vstack([tests, rng.random((n_tests + 100, n_features), np.float32) < density])
         tests = tests[tests.any(axis=1)]
-        _mark_incomparable(pack(tests), n_tests, kept := np.zeros(len(tests), bool))
+        kept = np.zeros(len(tests), bool)
+        _mark_incomparable(pack(tests), n_tests, kept)
         tests = tests[kept]
         if len(tests) == n_tests:
             return tests

@@ -29,7 +29,8 @@ def all_tests(sets: DifferenceSets, limit: int, most_checks: float, progress: Pr
                 progress("checks against all rows", sets.checks)
                 break
             batches.append(batch)
-            progress("tests found", count := count + len(batch))
+            count += len(batch)
+            progress("tests found", count)
             if count > limit:
                 return None
         else:
@@ -46,7 +47,8 @@ def some_tests(
     repeats = 0
     while len(found) < count and repeats < 10 * count and (sets.complete or sets.checks < most_checks):
         # Repeats show that the preferred features are used up, so they flatten the preference.
-        order = np.argsort(rng.exponential(size=sets.n_features) / preference ** (count / (count + 4 * repeats)))
+        sharpness = count / (count + 4 * repeats)
+        order = np.argsort(rng.exponential(size=sets.n_features) / preference**sharpness)
         test = np.empty(len(sets.known), np.uint64)
         sets.forget_largest()
         first_hitting_set(sets.known, order, test)

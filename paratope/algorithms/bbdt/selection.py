@@ -3,6 +3,7 @@
 A. E. Yankovskaya and Yu. R. Tsoy, "Applying genetic algorithms in intelligent recognition systems" (in Russian).
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
@@ -136,7 +137,7 @@ class TestSelector(EvolvingMixin, CheckedEstimator):
     def prepare(self, X: Any, y: None = None) -> list[Search]:
         self.check_params()
         tests, self.columns_ = as_tests(X), _names(X)
-        n_select = self.n_select or min(-(-3 * len(tests) // 10), 300)
+        n_select = self.n_select or min(math.ceil(3 * len(tests) / 10), 300)
         if n_select > len(tests):
             raise InputError(f"Cannot select {n_select:,} tests: there are only {len(tests):,}.")
         coefficients = self._coefficients()
@@ -161,14 +162,12 @@ class TestSelector(EvolvingMixin, CheckedEstimator):
         else:
             self.rows_, proven = column_search(problem, int(self.effort * _STEPS_PER_EFFORT))
         self.detectors_ = unpack(problem.tests[self.rows_], problem.n_features)
-        shared, obligatory = (
-            self.detectors_.all(axis=0),
-            unpack(np.bitwise_and.reduce(problem.tests), problem.n_features),
-        )
-        values = shared.sum(), self.detectors_.any(axis=0).sum(), *coefficients @ self.detectors_.sum(axis=0)
-        names = "shared_features", "features_used", "total_weight", "total_cost", "total_risk"
-        criteria = dict(zip(names, map(float, values), strict=True))
+        shared = self.detectors_.all(axis=0)
+        obligatory = unpack(np.bitwise_and.reduce(problem.tests), problem.n_features)
         pseudo_obligatory = np.flatnonzero(shared & ~obligatory)
+        totals = coefficients @ self.detectors_.sum(axis=0)
+        criteria = {"shared_features": float(shared.sum()), "features_used": float(self.detectors_.any(axis=0).sum())}
+        criteria |= {f"total_{kind}": float(total) for kind, total in zip(COEFFICIENTS, totals, strict=True)}
         self.selection_ = SelectedTests(self.rows_, problem.fitness_of(self.rows_), proven, criteria, pseudo_obligatory)
 
     def detector_table(self) -> pd.DataFrame:
@@ -198,13 +197,15 @@ def as_tests(matrix: Any) -> NDArray[np.bool_]:
     if cells.dtype.kind not in "biuf":
         cells = pd.DataFrame(cells).map(lambda cell: _BITS.get(str(cell).casefold(), cell)).to_numpy()
     if cells.dtype != bool:
-        for row, column in np.argwhere(~pd.DataFrame(cells).isin([0, 1]).to_numpy())[:1]:
+        is_bit = pd.DataFrame(cells).isin([0, 1]).to_numpy()
+        if not is_bit.all():
+            row, column = np.argwhere(~is_bit)[0]
             where = f"column {_names(matrix)[column]!r} has {cells[row, column]} in row {row + 1}"
             raise InputError(f"A matrix of tests holds only 0 and 1, but {where}.")
     return cells.astype(bool, copy=False)
 
 
 def _names(matrix: Any) -> list[str]:
-    return (
-        list(map(str, matrix.columns)) if hasattr(matrix, "columns") else [f"x{j}" for j in range(np.shape(matrix)[1])]
-    )
+    if isinstance(matrix, pd.DataFrame):
+        return list(map(str, matrix.columns))
+    return [f"x{column}" for column in range(np.shape(matrix)[1])]

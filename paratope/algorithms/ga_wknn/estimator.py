@@ -86,8 +86,8 @@ migration_interval, migration_fraction, random_state
         if order is not None:
             sample = sample[np.argsort(time_ranks(order, len(rows))[sample], kind="stable")]
             n_earlier = int(_EARLIER_SHARE * len(sample))
-        points, (_, sample_groups) = rows[sample].astype(np.float32), np.unique(groups[sample], return_inverse=True)
-        problem = LeaveOneOutErrors(points, classes[sample], sample_groups, self.preprocessor_.sources_, n_earlier)
+        points = rows[sample].astype(np.float32)
+        problem = LeaveOneOutErrors(points, classes[sample], groups[sample], self.preprocessor_.sources_, n_earlier)
         length = self.n_features_in_ + self.k
         encoding = RealEncoding(length, self.crossover, self.mutation, self.mutation_scale, self.mutation_rate)
         return [Search(problem, encoding, self._settings(), seed)]

@@ -51,7 +51,8 @@ class CheckedEstimator(BaseEstimator):
             try:
                 adapter.validate_python(value.item() if isinstance(value, np.generic) else value)
             except ValidationError as error:
-                wanted = " or ".join(dict.fromkeys(e["msg"].removeprefix("Input should be ") for e in error.errors()))
+                conditions = (failure["msg"].removeprefix("Input should be ") for failure in error.errors())
+                wanted = " or ".join(dict.fromkeys(conditions))
                 raise InputError(f"{name} must be {wanted}; got {value!r}.") from None
 
 
