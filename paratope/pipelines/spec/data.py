@@ -90,8 +90,8 @@ def _record(
     if section.test is not None:
         test = store.add_like(section.test, dataset, section.options, base=folder, optional=no_features)
     identifiers = [*dataset.reading.get("identifiers", []), *([group] if group else [])]
-    # What repeated rows are is said once they have been looked at.
-    notes = [note for note in dataset.notes if not note.startswith("Duplicate rows")]
+    # The study has its own word on repeated rows and on its subjects.
+    notes = [note for note in dataset.notes if not note.startswith(("Duplicate rows", f"Column {group!r} alone"))]
     return DataRecord(
         file=dataset.path.relative_to(store.root).as_posix(),
         fingerprint=dataset.fingerprint,

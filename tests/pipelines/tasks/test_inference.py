@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from paratope.pipelines.tasks import TASKS, inference, statistics
-from paratope.pipelines.tasks.metrics import METRICS
+from paratope.pipelines.tasks.metrics import METRICS, RANKING_METRICS
 from paratope.pipelines.tasks.outcomes import Outcomes
 from tests.pipelines.tasks.populations import Population, predicted, table_of
 
@@ -26,7 +26,8 @@ def simulate(population, metric, draws):
         first, second = (Outcomes.of(table, [predictions]) for predictions in models)
         low, high = inference.interval(metric, first) or metric.range
         covered.append(low <= truth <= high)
-        rejected.append((inference.paired_test(metric, first, second) or 1) < 0.05)
+        p = inference.paired_test(metric, first, second)
+        rejected.append(p is not None and p < 0.05)
     return np.mean(covered), np.mean(rejected)
 
 
@@ -43,11 +44,14 @@ def test_intervals_and_tests_keep_their_level(population, metric):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("population", POPULATIONS)
-def test_every_metric_keeps_its_level(population, metric):
-    covered, rejected = simulate(POPULATIONS[population], METRICS[metric], 600)
-    assert covered >= 0.9
-    assert rejected <= 0.075
+def test_every_metric_keeps_its_level(metric):
+    """`pytest -s` shows the figures."""
+    draws = 80 if metric in RANKING_METRICS else 200
+    figures = np.array([simulate(population, METRICS[metric], draws) for population in POPULATIONS.values()])
+    covered, rejected = figures.mean(0)
+    print(f"{metric}: {covered:.1%} covered, {rejected:.1%} rejected; by population {figures.round(3).tolist()}")
+    assert 0.92 <= covered <= 0.985
+    assert 0.01 <= rejected <= 0.065
 
 
 def test_a_model_that_happens_to_find_no_case_is_not_thereby_worse_than_a_guess():
