@@ -80,14 +80,15 @@ class Sheet:
         return "\n".join([*opening, *map(line, self.rows), r"\bottomrule", r"\end{tabular}", *notes, ""])
 
     def html(self) -> str:
-        kinds = self.kinds
-
-        def line(tag: str, cells: Sequence[Cell]) -> str:
+        def line(tag: str, cells: Sequence[Cell], kinds: Sequence[str]) -> str:
             texts = [("<b>{}</b>" if cell.is_bold else "{}").format(html_text(cell.text)) + cell.mark for cell in cells]
             tags = [f'<{tag} class="{kind}">{text}</{tag}>' for kind, text in zip(kinds, texts, strict=True)]
             return f"<tr>{''.join(tags)}</tr>"
 
-        header, body = line("th", list(map(Cell, self.header))), "\n".join(line("td", row) for row in self.rows)
+        kinds = self.kinds
+        header_kinds = [f"{kind} {_kind([name])}" for kind, name in zip(kinds, self.header, strict=True)]
+        header = line("th", list(map(Cell, self.header)), header_kinds)
+        body = "\n".join(line("td", row, kinds) for row in self.rows)
         notes = "".join(f'<p class="note">{html_text(note)}</p>' for note in self.notes)
         return f'<div class="scroll"><table><thead>{header}</thead><tbody>{body}</tbody></table></div>{notes}'
 

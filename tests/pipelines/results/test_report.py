@@ -41,7 +41,7 @@ def result(tmp_path_factory):
     written = study(
         datasets=[{"source": odd, "name": "odd"}, {"source": noisy(200, 0.3, 4), "name": "clinic"}],
         algorithms={"majority": {}, "airs": fixed | {"max_cells": {"low": 0.0001, "high": 1.0, "log": True}}},
-        search={"trials": 4, "objectives": ["accuracy"]},
+        search={"trials": 4},
     )
     return paratope.run(written, workspace=tmp_path_factory.mktemp("ws"), sync=False, quiet=True, cpus=1)
 
@@ -52,7 +52,7 @@ def report(result):
 
 
 def text_of(report):
-    return re.sub(r"<[^>]+>", "", report.read_text())
+    return re.sub(r"<[^>]+>", "", report.read_text("utf-8"))
 
 
 def test_the_page_is_whole_on_a_screen_on_a_phone_and_in_print(report, page):
@@ -146,7 +146,5 @@ def test_a_revised_study_keeps_apart_what_no_longer_counts_and_needs_no_class(ru
     assert "Outside the present space, and so left out here: 1 earlier trial." in text
     assert "Use the ensemble" in text
     assert "looked at 2 times" in text
-    assert "it answers ill above a probability of 0." in text
-    assert (
-        "recall of ill is {:.3f} ({:.3f}–{:.3f})".format(row["test_metrics"]["recall"], *row["recall_interval"]) in text
-    )
+    assert "it answers with the class “ill” above a probability of 0." in text
+    assert "“ill” is {:.3f} ({:.3f}–{:.3f})".format(row["test_metrics"]["recall"], *row["recall_interval"]) in text

@@ -71,7 +71,9 @@ def _model(row: Row) -> str:
 
 
 def _standing(row: Row, pairs: list[Pair]) -> Iterator[str]:
-    name = row["algorithm"]
+    name, sign = row["algorithm"], 1 if row["direction"] == "maximize" else -1
+    if None not in (row["baseline"], row["test_score"]) and sign * (row["test_score"] - row["baseline"]) <= 0:
+        yield "That is no better than always guessing the largest class."
     own = {
         (pair.second if pair.first == name else pair.first): pair for pair in pairs if name in (pair.first, pair.second)
     }

@@ -105,7 +105,7 @@ def label_axes(axes: Axes, x: str, y: str = "") -> None:
 
 def number_ticks(axis: Axis, are_whole: bool = False) -> None:
     axis.set_major_locator(MaxNLocator(5, integer=are_whole, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value, 12) or 0:.7g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value or 0:.7g}"))
 
 
 def tick_labels(names: Sequence[Any]) -> list[str]:
@@ -131,7 +131,7 @@ def rows_size(names: Sequence[Any]) -> tuple[float, float]:
 
 def add_legend(axes: Axes, handles: dict[str, Artist]) -> None:
     """Above the axes, where it hides nothing."""
-    labels = [wrapped(label, _LEGEND_WIDTH) for label in handles]
+    labels = [wrapped(label, 40) for label in handles]
     widths = [len(label) + 5 for label in labels]
     columns = len(labels) if sum(widths) <= _LEGEND_WIDTH else max(1, _LEGEND_WIDTH // max(widths))
     spacing = {"borderaxespad": 0.2, "borderpad": 0, "columnspacing": 1, "handletextpad": 0.4, "handlelength": 1.6}

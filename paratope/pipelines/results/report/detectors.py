@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
-from numpy.typing import NDArray
 
 from paratope.pipelines.results import wording
 from paratope.pipelines.results.markup import Cell, Sheet
@@ -23,13 +21,12 @@ from paratope.pipelines.results.report.chart import (
     bars,
     label_axes,
     series_style,
-    tick_labels,
 )
+from paratope.pipelines.results.report.scale import Scale
 from paratope.pipelines.tasks.table import Table
 
 _MOST_ROWS, _MOST_COLUMNS = 12, 8
-_MOST_CATEGORIES, _MOST_CLASSES_NAMED = 8, 12
-_BINS = 16
+_MOST_CLASSES_NAMED = 12
 _GREYS = LinearSegmentedColormap.from_list("greys", ["#eef1f5", "#b4bdc9"])
 
 
@@ -88,9 +85,9 @@ class Detectors:
         names = self._telling[:2]
         shown = np.random.RandomState(0).permutation(len(self.frame))[:MOST_POINTS]
         owners = self._owners.iloc[shown].to_numpy()
-        scales = [_Scale.of(self.table.features[name], self.frame[name].iloc[shown]) for name in names]
+        scales = [Scale.of(self.table.features[name], self.frame[name].iloc[shown]) for name in names]
         if len(scales) == 1:
-            scales.append(_Scale.of(pd.Series([], dtype=str), pd.Series(owners)))
+            scales.append(Scale.of(pd.Series([], dtype=str), pd.Series(owners)))
         across, up = scales
 
         def draw(axes: Axes) -> None:
@@ -114,37 +111,6 @@ class Detectors:
             "The darker the grey, the more rows lie there."
         )
         return Chart("detectors", "Detectors over the data", caption, draw, (3.2, 2.6))
-
-
-@dataclass(frozen=True)
-class _Scale:
-    """Where a column's values lie along an axis."""
-
-    rows: NDArray[np.float64]
-    points: NDArray[np.float64]
-    edges: NDArray[np.float64]
-    """Of the bins in which the rows are counted, so that no row can be read from the figure."""
-    categories: list[str]
-
-    @classmethod
-    def of(cls, rows: "pd.Series[Any]", points: "pd.Series[Any]") -> "_Scale":
-        if pd.api.types.is_numeric_dtype(rows) and pd.api.types.is_numeric_dtype(points):
-            numbers, places = rows.to_numpy(float, na_value=np.nan), points.to_numpy(float)
-            usual = np.nanquantile(np.where(np.isfinite(numbers), numbers, places[0]), [0.005, 0.995])
-            return cls(
-                numbers, places, np.histogram_bin_edges(np.append(usual, places[np.isfinite(places)]), _BINS), []
-            )
-        commonest = pd.Index(sorted(points.astype(str).value_counts().index[:_MOST_CATEGORIES]))
-        row_places, places = (commonest.get_indexer(part.astype(str)) % (len(commonest) + 1) for part in (rows, points))
-        categories = [*commonest, "others"] if places.max() == len(commonest) else list(commonest)
-        spread = np.random.RandomState(len(categories)).uniform(-0.3, 0.3, len(places))
-        return cls(row_places, places + spread, np.arange(len(categories) + 1) - 0.5, categories)
-
-    def name_ticks(self, axis: Axis, rotation: int = 0) -> None:
-        if self.categories:
-            fits = sum(map(len, self.categories)) < 24
-            labels = tick_labels(self.categories)
-            axis.set_ticks(range(len(labels)), labels, rotation=0 if fits else rotation)
 
 
 def read_frame(parquet: bytes) -> pd.DataFrame:

@@ -27,6 +27,8 @@ from paratope.pipelines.spec.plan import Plan
 from paratope.pipelines.spec.space import Choice, Dimension, Range
 from paratope.records import Trial
 
+_MOST_UNTRIED = 12
+
 
 def parameter_charts(plan: Plan, history: History, winner: Trial) -> Iterator[Chart]:
     sweeps = None
@@ -43,7 +45,7 @@ def parameter_charts(plan: Plan, history: History, winner: Trial) -> Iterator[Ch
         if bounds := _as_range(dimension):
             yield _along_range(name, bounds, shown, history.measure, winner, is_swept)
         else:
-            yield _by_choice(name, shown, history.measure, winner)
+            yield _by_choice(name, dimension, shown, history.measure, winner)
 
 
 def _as_range(dimension: Dimension) -> Range | None:
@@ -84,12 +86,13 @@ def _along_range(
     return Chart(f"parameter-{name}", name, f"{searched} {_winners_value(name, winner)}", draw)
 
 
-def _by_choice(name: str, trials: Sequence[Trial], measure: Measure, winner: Trial) -> Chart:
+def _by_choice(name: str, dimension: Dimension, trials: Sequence[Trial], measure: Measure, winner: Trial) -> Chart:
     def word(trial: Trial) -> str:
         return wording.value(trial.params[name])
 
     has_winner = name in winner.params and winner.number in measure.values
-    words = sorted({word(trial) for trial in (*trials, *[winner] * has_winner)})
+    tried = [word(trial) for trial in ([*trials, winner] if has_winner else trials)]
+    words = list(dict.fromkeys([*map(wording.value, dimension.levels(_MOST_UNTRIED)[:_MOST_UNTRIED]), *tried]))
 
     def place(trial: Trial) -> tuple[float, float]:
         spread = (trial.number * 0.618 % 1 - 0.5) / 2  # so that equal scores do not hide each other

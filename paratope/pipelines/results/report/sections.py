@@ -9,14 +9,16 @@ import numpy as np
 from paratope.pipelines.results import wording
 from paratope.pipelines.results.findings import Entry, Findings
 from paratope.pipelines.results.history import History, history_of
-from paratope.pipelines.results.markup import Cell, Sheet
+from paratope.pipelines.results.markup import Sheet
 from paratope.pipelines.results.report.chart import Chart
 from paratope.pipelines.results.report.detectors import Detectors, read_frame, rules_charts, rules_sheet
 from paratope.pipelines.results.report.parameter_charts import parameter_charts
 from paratope.pipelines.results.report.search_charts import search_charts
 from paratope.pipelines.results.report.winner_charts import fit_charts, score_charts
 from paratope.pipelines.spec.study_file import DecisionSection
+from paratope.pipelines.tasks.metrics import LabelMetric
 from paratope.pipelines.tasks.table import Table
+from paratope.records import Metrics
 
 _MOST_CLASSES = 50
 
@@ -38,7 +40,7 @@ class Section:
         entry, plan = self.entry, self.findings.plan
         if entry.search.is_ensemble:
             yield Part("Members", [], [self._members()])
-        yield Part("Scores", list(score_charts(self.findings, entry)), list(self._metrics()))
+        yield Part("Scores", list(score_charts(self.findings, entry)), list(self._classes()), self._all_metrics())
         if entry.tested.rules:
             rules = read_frame(entry.tested.rules)
             yield Part("Rules", list(rules_charts(rules)), [rules_sheet(rules)])
@@ -65,7 +67,7 @@ class Section:
         has_positive = len(self._table.classes) == 2 or isinstance(self.findings.plan.study.decision, DecisionSection)
         if has_positive and winner.recall_interval and "recall" in winner.test_metrics:
             recall = wording.with_interval(winner.test_metrics["recall"], winner.recall_interval)
-            yield f"In the test, its recall of {self._table.classes[self._table.positive]} is {recall}."
+            yield f"In the test, its recall of {_positive(self._table)} is {recall}."
         yield from winner.notes
 
     @property
@@ -100,21 +102,35 @@ class Section:
             }
         )
 
-    def _metrics(self) -> Iterator[Sheet]:
-        """All that it has, and then those of each class."""
-        winner, task = self.entry.winner, self.findings.plan.task
-        part, metrics = ("test", winner.test_metrics) if winner.test_metrics else ("search", winner.search_metrics)
-        if names := [name for name in task.metric_names if name in metrics]:
-            yield Sheet(["", *names], [[Cell(part), *(Cell(wording.score(metrics[name])) for name in names)]])
+    @property
+    def _scored(self) -> tuple[str, Metrics]:
+        winner = self.entry.winner
+        return ("test", winner.test_metrics) if winner.test_metrics else ("search", winner.search_metrics)
+
+    def _all_metrics(self) -> str:
+        (part, metrics), task = self._scored, self.findings.plan.task
+        overall, of_positive = list[str](), list[str]()
+        for name in (name for name in task.metric_names if name in metrics):
+            metric = task.metric(name)
+            is_of_positive = isinstance(metric, LabelMetric) and metric.is_of_positive
+            (of_positive if is_of_positive else overall).append(f"{name} {wording.score(metrics[name])}")
+        positive = f" Of {_positive(self._table)}: {', '.join(of_positive)}." if of_positive else ""
+        return f"In the {part}: {', '.join(overall)}.{positive}"
+
+    def _classes(self) -> Iterator[Sheet]:
+        part, metrics = self._scored
         labels = [str(label) for label in self._table.classes if f"recall.{label}" in metrics]
-        worst = sorted(labels, key=lambda label: metrics[f"recall.{label}"])[:_MOST_CLASSES]
-        if worst:
+        if worst := sorted(labels, key=lambda label: metrics[f"recall.{label}"])[:_MOST_CLASSES]:
             columns = {
                 f"{part} {name}": [wording.score(metrics.get(f"{name}.{label}")) for label in worst]
                 for name in ("recall", "precision")
             }
             notes = [f"These are the {len(worst)} classes with the least recall."] if len(worst) < len(labels) else []
             yield Sheet.of({"class": worst} | columns, notes)
+
+
+def _positive(table: Table) -> str:
+    return f"the class “{table.classes[table.positive]}”"
 
 
 def _decision(gains: np.ndarray, table: Table) -> str:
@@ -126,4 +142,4 @@ def _decision(gains: np.ndarray, table: Table) -> str:
     positive, other = table.positive, 1 - table.positive
     won, lost = matrix[positive, positive] - matrix[positive, other], matrix[other, other] - matrix[other, positive]
     threshold = lost / (won + lost)
-    return f"Its decision is tuned: it answers {table.classes[positive]} above a probability of {threshold:.3g}."
+    return f"Its decision is tuned: it answers with {_positive(table)} above a probability of {threshold:.3g}."
