@@ -70,7 +70,7 @@ def prediction(X, y):
 
 if __name__ == "__main__":
     data = parser(__doc__).parse_args().data
-    set_aside = [{"data": name} | fitting(set_aside_folds(data.parent / "suite", name)) for name in suite.SET_ASIDE]
+    set_aside = [{"data": name} | fitting(set_aside_folds(suite.beside(data), name)) for name in suite.SET_ASIDE]
     show("Set aside: accuracy and speed", with_mean(set_aside))
     classic = [{"data": name} | fitting(classic_folds(data, name)) for name in CLASSIC]
     show("Classic: accuracy and speed", with_mean(classic))

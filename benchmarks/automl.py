@@ -35,7 +35,6 @@ PATIENCE = 900  # seconds beyond its budget, after which a tool has failed
 
 def arguments():
     found = parser(__doc__)
-    found.add_argument("--suite", type=Path, help="the folder of the tables; by default `suite` beside --data")
     found.add_argument("--tables", nargs="+", default=suite.SET_ASIDE)
     found.add_argument("--tools", nargs="*", choices=TOOLS, help="by default all that can run, but autogluon_best")
     found.add_argument("--flaml", type=Path, help="the Python of FLAML's environment")
@@ -46,7 +45,7 @@ def arguments():
     found.add_argument("--results", type=Path, default=Path("automl.jsonl"))
     found.add_argument("--figure", type=Path, help="an SVG file for the figure of score against time")
     options = found.parse_args()
-    options.suite = options.suite or options.data.parent / "suite"
+    options.suite = suite.beside(options.data)
     options.pythons = dict.fromkeys(TOOLS, Path(sys.executable))
     options.pythons |= {"flaml": options.flaml, "autogluon": options.autogluon, "autogluon_best": options.autogluon}
     if options.tools is None:

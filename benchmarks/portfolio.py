@@ -89,7 +89,7 @@ def main():
     arguments.add_argument("algorithms", nargs="+", choices=classifiers)
     arguments.add_argument("--candidates", type=int, default=32)
     options = arguments.parse_args()
-    datasets, rows = list(tables(options.data)), []
+    datasets, rows = list(tables(suite.beside(options.data))), []
     for algorithm in options.algorithms:
         configurations, losses = losses_of(algorithm, datasets, options.candidates)
         chosen, ratio = greedy(losses)

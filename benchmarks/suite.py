@@ -9,6 +9,11 @@ SET_ASIDE = [
 ]
 
 
+def beside(data):
+    """The suite's folder, from that of the other data sets."""
+    return data.absolute().parent / "suite"
+
+
 def development(folder):
     """The names of the tables on which defaults may be chosen."""
     return [name for name in pd.read_csv(folder / "index.csv")["name"] if name not in SET_ASIDE]

@@ -75,5 +75,5 @@ if __name__ == "__main__":
     arguments.add_argument("--rows", type=int, help="train on at most so many")
     arguments.add_argument("--raced-only", action="store_true")
     options = arguments.parse_args()
-    rows = [measure(options.data, name, options) for name in options.tables]
+    rows = [measure(suite.beside(options.data), name, options) for name in options.tables]
     show(f"{options.algorithm}, against its defaults", with_uncertainty(rows))

@@ -89,9 +89,14 @@ def grow(
             population[retired] = BLANK
 
         best = number if record.losses[number] <= record.losses[best] else best
-        if number > best + best // 2 + _PATIENCE:
+        if has_stalled(number, best):
             return number + 1
     return len(record.boxes)
+
+
+@njit
+def has_stalled(number: int, best: int) -> bool:
+    return number > best + best // 2 + _PATIENCE
 
 
 @njit(fastmath=True, error_model="numpy")

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from paratope.algorithms.evolution import LoneIsland, Outcome, Settings
 from paratope.algorithms.evolution.selection import Selector
 from paratope.algorithms.genetic_airs.boxes.conditions import BLANK, RowSets
-from paratope.algorithms.genetic_airs.boxes.encoding import BoxEncoding
+from paratope.algorithms.genetic_airs.boxes.encoding import BoxEncoding, Boxes
 from paratope.algorithms.genetic_airs.boxes.growth import Habits, Lesson, Record, grow
 from paratope.algorithms.genetic_airs.training import Training
 from paratope.algorithms.shared.folds import Rows
-from paratope.algorithms.shared.streams import new_stream
+from paratope.algorithms.shared.streams import Stream, new_stream
 
 Inputs = TypeVar("Inputs", RowSets, Lesson, Selector)
 
@@ -81,17 +81,29 @@ class BoxIsland(LoneIsland):
 
     def evolve(self) -> Harvest:
         settings, row_sets, lesson = self.settings, _read_only(self.row_sets), _read_only(self.lesson)
-        encoding = BoxEncoding(row_sets.levels, row_sets.choices, np.full(_MEMORY, BLANK))
         population = np.full((settings.box_population, settings.max_conditions), BLANK)
         probabilities = np.repeat(self.shares.astype(np.float32)[:, None], len(lesson.classes), axis=1)
         stream = new_stream(np.random.default_rng([self.seed, self.number]))
-        record, selector = self._blank_record(), _read_only(settings.selector)
-        count = grow(row_sets, lesson, settings.habits, encoding, selector, population, probabilities, record, stream)
+        record = self._blank_record()
+        count = self._grow(row_sets, lesson, population, probabilities, record, stream)
 
         boxes, votes, shifts, sizes, losses = (array[:count] for array in record)
         evaluations = count * (len(population) + settings.box_generations * (len(population) - _ELITE))
         coverage = sizes / row_sets.levels.shape[1]
         return Harvest(boxes, float(losses.min()), losses[:, None], evaluations, votes, shifts, coverage)
+
+    def _grow(
+        self,
+        row_sets: RowSets,
+        lesson: Lesson,
+        population: Boxes,
+        probabilities: NDArray[np.float32],
+        record: Record,
+        stream: Stream,
+    ) -> int:
+        encoding = BoxEncoding(row_sets.levels, row_sets.choices, np.full(_MEMORY, BLANK))
+        habits, selector = self.settings.habits, _read_only(self.settings.selector)
+        return grow(row_sets, lesson, habits, encoding, selector, population, probabilities, record, stream)
 
     def _blank_record(self) -> Record:
         most = min(int(_BOXES_PER_ROOT_OF_ROWS * math.sqrt(len(self.lesson.classes))), _MOST_BOXES)
