@@ -1,19 +1,33 @@
 PYTHON ?= python3
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: install demo test test-slow lint wheel-check bench
+.PHONY: install demo test test-slow test-lowest lint wheel-check bench
 
-install: .venv/installed
+install: .venv/bytecode .venv/kernels
 
-# pip compiles the libraries' bytecode; the last two steps do the same for our own code and its kernels.
-.venv/installed: pyproject.toml constraints.txt
+.venv/bin/uv:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[boosting,dev]'
-	$(BIN)/python -m compileall -q paratope
+	$(BIN)/pip install --quiet --constraint constraints.txt uv
+
+.venv/product: pyproject.toml constraints.txt | .venv/bin/uv
+	$(INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+.venv/tools: .venv/product
+	$(INSTALL) --constraint constraints.txt --editable '.[boosting,dev]'
+	touch $@
+
+.venv/bytecode: .venv/tools
+	$(BIN)/python -m compileall -qq paratope .venv/lib || true  # some libraries ship files for other Pythons
+	touch $@
+
+.venv/kernels: .venv/tools
 	$(BIN)/python -m paratope.algorithms
 	touch $@
 
-demo: install
+demo: .venv/product
 	$(BIN)/paratope run studies/demo.yaml
 
 test: install
@@ -22,16 +36,23 @@ test: install
 test-slow: install
 	$(BIN)/pytest --numprocesses 2 -m slow --timeout 3600
 
-lint: install
+# The oldest releases that pyproject.toml admits, in an environment of their own.
+test-lowest: | .venv/bin/uv
+	$(PYTHON) -m venv --clear .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[boosting,dev]'
+	.venv/lowest/bin/python -m paratope.algorithms
+	.venv/lowest/bin/pytest --numprocesses 2 --dist loadfile
+
+lint: .venv/tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-wheel-check: install
+wheel-check: .venv/tools
 	PYTHON=$(BIN)/python scripts/check-wheel
 
 bench: install
 	$(if $(DATA),,$(error Name the folder of data sets: make bench DATA=DIR))
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(INSTALL) --constraint constraints.txt --editable '.[bench]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks --data $(DATA) $(ONLY)

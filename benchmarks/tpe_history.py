@@ -8,11 +8,11 @@ from joblib import Parallel, delayed
 from scipy.stats import mannwhitneyu
 
 from benchmarks.harness import parser, show
-from paratope.pipelines.search.samplers.adaptive import TPE
+from paratope.pipelines.search.samplers.tpe import TPE
 from paratope.pipelines.spec.algorithm import Algorithm
 from paratope.pipelines.spec.space import Range, Space
 from paratope.pipelines.spec.study_file import SearchSection
-from paratope.records import Trial
+from paratope.records import SearchRecord, Trial
 
 FUNCTIONS = {
     "sphere": lambda x: ((x - 1) ** 2).sum(),
@@ -27,7 +27,8 @@ class UnlimitedTPE(TPE):
 
 def best_value(kind, function, trials, seed):
     space = Space({f"x{n}": Range(low=-5.0, high=5.0) for n in range(4)}, {})
-    sampler, history = kind(Algorithm("f", "f", None, space, frozenset()), SearchSection(seed=seed), 1), []
+    algorithm, search = Algorithm("f", "f", None, space, frozenset()), SearchRecord(0, "", "f", None, trials)
+    sampler, history = kind(algorithm, SearchSection(seed=seed), search, 1), []
     for number in range(trials):
         params = sampler.propose(number, history)
         losses = [float(function(np.array(list(params.values()))))]

@@ -94,7 +94,8 @@ class Sender:
         if not (is_empty or doubtful):
             return
         since = 0 if is_empty else contents.milliseconds(min(doubtful))
-        whole, unfinished, twins = {}, {}, []
+        whole: dict[TrialKey, str] = {}
+        unfinished, twins = {}, []
         for run in self._mlflow.runs(self._experiment, IS_TRIAL, f"start_time >= {since}"):
             key = key_of(run)
             known = whole.get(key) or self._ledger.run(key)

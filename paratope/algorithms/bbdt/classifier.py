@@ -196,7 +196,7 @@ tournament_size, crossover, flips, islands, migration_interval, migration_fracti
             while name in table:
                 name += "_"
             values = np.where(self.detectors_[test, column], remembered[examples[voted]], np.nan)
-            table[name] = self._in_own_units(column, values)
+            table[name] = self._in_own_units(int(column), values)
         return pd.DataFrame(table, row_labels(X, row))
 
     def training_rows_kept(self) -> int:

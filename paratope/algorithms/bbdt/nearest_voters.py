@@ -52,7 +52,8 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, tests: NDArray[np.bool_]) -> Self:
-        uses, pairs = tests.astype(np.float32), []
+        uses = tests.astype(np.float32)
+        pairs: list[list[np.intp]] = []
         while len(pairs) < _MOST_PAIRS:
             together = np.triu(uses.T @ uses, 1)
             if together.max(initial=0) < _LEAST_USES:
@@ -96,7 +97,7 @@ def count_nearest(
                 nearest = min(nearest, least[i])
             for i in range(n_candidates):
                 if least[i] <= nearest + _TIE:
-                    first = np.int64(candidates[i]) * GROUP_SIZE
+                    first = int(candidates[i]) * GROUP_SIZE
                     for j in range(min(GROUP_SIZE, len(voters.labels) - first)):
                         if distances[i, j] <= nearest + _TIE:
                             label = voters.labels[first + j]

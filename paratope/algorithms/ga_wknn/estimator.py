@@ -114,5 +114,5 @@ migration_interval, migration_fraction, random_state
             return super()._nearest(rows, k)
         return self.cells_.nearest(self._mapped(rows), self._mapped(self.detectors_), k, self.probes)
 
-    def _mapped(self, points: NDArray[np.floating]) -> NDArray[np.floating]:
+    def _mapped(self, points: NDArray[np.floating]) -> NDArray[np.float64]:
         return points * np.sqrt(self.feature_weights_)[self.preprocessor_.sources_]

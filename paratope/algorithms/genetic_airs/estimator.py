@@ -211,7 +211,7 @@ class GeneticAIRS(SphereClassifier):
         return [self._discriminative_search(spheres, training.seed), *islands]
 
     def _adopt(self, outcomes: list[Outcome]) -> None:
-        posed: _Posed = vars(self).pop("_posed")
+        posed: _Posed = self.__dict__.pop("_posed")
         self.repertoire_ = self.rules_ = None
         with one_thread():
             if posed.spheres is not None:

@@ -65,7 +65,7 @@ def in_turn(spheres: Lines, boxes: Lines, n_rows: int, n: int) -> Lines:
     """Up to `n` lines for each row, from each shape in turn: a shape's votes may be slight, but many."""
     bare = np.setdiff1d(np.arange(n_rows), np.union1d(spheres.rows, boxes.rows))
     no_rule = Lines(bare, np.full(len(bare), _NO_RULE), np.zeros(len(bare)), np.ones(len(bare), bool))
-    lines = Lines(*map(np.concatenate, zip(spheres, boxes, no_rule, strict=True)))
+    lines = Lines._make(map(np.concatenate, zip(spheres, boxes, no_rule, strict=True)))
     turns = places_within(2 * lines.rows + lines.is_box)
     lines = lines.part(np.lexsort((-lines.votes, turns, lines.votes <= 0, lines.rows)))
     lines = lines.part(places_within(lines.rows) < n)
@@ -101,7 +101,7 @@ def _strongest(batches: Iterable[NDArray[np.floating]], n: int, is_box: bool) ->
         chosen = np.argsort(-batch, axis=1, kind="stable")[:, :n]
         rows.append(np.repeat(start + np.arange(len(batch)), chosen.shape[1]))
         detectors.append(chosen.ravel())
-        votes.append(np.take_along_axis(batch, chosen, axis=1).ravel())
+        votes.append(np.take_along_axis(batch, chosen, axis=1).ravel().astype(np.float64))
         start += len(batch)
     all_rows = np.concatenate(rows)
     return Lines(all_rows, np.concatenate(detectors), np.concatenate(votes), np.full(len(all_rows), is_box))

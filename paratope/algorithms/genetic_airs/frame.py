@@ -68,7 +68,7 @@ class Frame:
             points if points.shape[1] == len(self.columns) else points[:, self.columns], self.sources, self.targets
         )
 
-    def restore(self, placed: Floats, points: NDArray[np.float64]) -> None:
+    def restore(self, placed: Floats, points: NDArray[np.floating]) -> None:
         """The inverse, written into those columns of `points` that count."""
         points[:, self.columns] = _mapped(placed, self.targets, self.sources)
 

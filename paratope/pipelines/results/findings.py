@@ -64,8 +64,8 @@ class Findings:
                 if writer and not any(finalist.winner.problem for finalist in finalists):
                     store_finalists(writer, dataset, finalists)
                     self._looks[dataset] = writer.looks(dataset)
-        finalists = {f.winner.search: f for f in (*stored, *(f for own in fresh.values() for f in own))}
-        return [self._entry(finalists[search.id]) for search in self.plan.all_searches if search.id in finalists]
+        latest = {f.winner.search: f for f in (*stored, *(f for own in fresh.values() for f in own))}
+        return [self._entry(latest[search.id]) for search in self.plan.all_searches if search.id in latest]
 
     @cached_property
     def summary(self) -> list[Row]:

@@ -77,7 +77,8 @@ class StudyResult:
         models = self._models(dataset, algorithm)
         if len(models) > 1:
             raise InputError(f"Name one of the study's data sets: {', '.join(search.dataset for search in models)}.")
-        return as_estimator(Model.from_files(*models.values()))
+        (files,) = models.values()
+        return as_estimator(Model.from_files(files))
 
     def export(
         self,

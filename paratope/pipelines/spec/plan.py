@@ -97,7 +97,7 @@ def make_plan(request: Request, workspace: Workspace, store: StudyStore | None) 
     """Plan a run. `store` has the study's earlier runs, if it had any."""
     earlier = store.study() if store else None
     study = parse_study(with_defaults(request.written, earlier.defaults if earlier else {}))
-    python_path = [str((request.folder / path).resolve()) for path in (*study.python_path, ".", Path.cwd())]
+    python_path = [str((request.folder / path).resolve()) for path in (*study.python_path, ".", str(Path.cwd()))]
     _import_from(python_path)
 
     sections = lineup.sections_of(study, store)
@@ -111,7 +111,7 @@ def make_plan(request: Request, workspace: Workspace, store: StudyStore | None) 
     found = Sources(study, task, request.folder, workspace, store).tables()
     data = {name: record for name, (record, _) in found.items()}
     tables = {name: table for name, (_, table) in found.items()}
-    borrowed = {}
+    borrowed: dict[tuple[str, str], list[Params]] = {}
     if study.start_from:
         data, borrowed = _start_from(study.start_from, workspace, data, tables, list(algorithms), earlier)
 
@@ -154,7 +154,8 @@ def reopen_plan(workspace: Workspace, store: StudyStore, objects: lineup.Objects
     _import_from([*study.python_path, str(Path.cwd())])  # the study may have run on another machine
     searches = sorted(store.searches(), key=record.position)
     present = [search for search in searches if not search.retired and not search.is_ensemble]
-    algorithms, unavailable = {}, {}
+    algorithms: dict[str, Algorithm] = {}
+    unavailable: dict[str, str] = {}
     for search in (search for search in present if search.algorithm not in {*algorithms, *unavailable}):
         name = search.algorithm
         try:
@@ -185,7 +186,8 @@ def _start_from(
     earlier: StudyRecord | None,
 ) -> tuple[dict[str, DataRecord], dict[tuple[str, str], list[Params]]]:
     """The records with their caveats, and the borrowed points. A data set takes them when it is new only."""
-    data, borrowed = dict(data), {}
+    data = dict(data)
+    borrowed: dict[tuple[str, str], list[Params]] = {}
     with ExitStack() as stack:
         for dataset in data.keys() - (earlier.datasets.keys() if earlier else set()):
             forerunner = Forerunner(workspace, stack.enter_context(open_study(workspace, name)))

@@ -38,7 +38,8 @@ def stored_rows(workspace: Workspace, record: DataRecord) -> tuple[pd.DataFrame,
 def table_of(frame: pd.DataFrame, test_file_rows: int, record: DataRecord, study: StudyFile, task: Task) -> Table:
     """Without its groups and splits."""
     own_rows = len(frame) - test_file_rows
-    classes, truth = np.empty(0), np.zeros(len(frame), np.int32)
+    classes: NDArray[np.generic] = np.empty(0)
+    truth = np.zeros(len(frame), np.int32)
     if record.target:
         classes, truth = _classes(frame[record.target], own_rows)
     if task.needs_labels and np.ptp(truth[:own_rows]) == 0:

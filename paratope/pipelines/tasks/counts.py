@@ -59,7 +59,7 @@ def mcc(counts: Counts) -> Any:
     return ratio(covariance, np.sqrt(variances))
 
 
-def mean_cost(counts: Counts, costs: Counts) -> Any:
+def mean_cost(counts: Counts, costs: Any) -> Any:
     return ratio((counts * costs).sum((-2, -1)), counts.sum((-2, -1)))
 
 

@@ -45,7 +45,8 @@ class Outcomes:
         return replace(self, **{name: getattr(self, name)[positions] for name in _BY_ROW})
 
     def followed_by(self, other: Self) -> Self:
-        return replace(self, **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _BY_ROW})
+        joined: dict[str, Any] = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _BY_ROW}
+        return replace(self, **joined)
 
 
 _BY_ROW = ("truth", "labels", "probabilities", "weights", "units")

@@ -22,8 +22,9 @@ def pack_splits(splits: Splits, groups: Codes | None) -> bytes:
         role[:] = 2 * np.bincount(split.train, minlength=rows)
         role[split.scored] += 1
     index = json.dumps([[*key, split.seed, split.fit] for key, split in splits.items()])
+    codes = np.asarray([] if groups is None else groups, np.int32)
     file = io.BytesIO()
-    np.savez_compressed(file, index=index.encode(), roles=roles, groups=np.int32([] if groups is None else groups))
+    np.savez_compressed(file, index=index.encode(), roles=roles, groups=codes)
     return file.getvalue()
 
 

@@ -93,7 +93,7 @@ def to_planes(amounts: Floats, top: float, planes: NDArray[np.uint64], stream: S
     magnitudes, largest = amounts.view(np.int32), np.int32(0)
     for row in range(len(amounts)):  # Floats without a sign are in the order of their bits, whose maximum vectorises.
         largest = max(largest, np.int32(magnitudes[row] & 0x7FFFFFFF))
-    unit = (np.int32(largest).view(np.float32) + 1e-20) * 1.0001 / top
+    unit = (float(np.int32(largest).view(np.float32)) + 1e-20) * 1.0001 / top
 
     words = np.empty(len(amounts) // 8, np.uint64)
     fill_words(stream, words)
@@ -107,7 +107,7 @@ def to_planes(amounts: Floats, top: float, planes: NDArray[np.uint64], stream: S
         plane = planes[bit].view(np.uint8)
         for i in range(len(words)):  # The product gathers one bit of each of eight bytes in its top byte.
             plane[i] = (words[i] >> np.uint64(bit) & _LOW_BITS) * _GATHER >> np.uint64(56)
-    return unit, total * unit
+    return unit, float(total) * unit
 
 
 @njit(forceinline=True, error_model="numpy")

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from paratope.algorithms.genetic_airs.training import Training
 from paratope.algorithms.shared.folds import Rows
 from paratope.algorithms.shared.streams import Stream, new_stream
 
-Inputs = TypeVar("Inputs", RowSets, Lesson, Selector)
+Inputs = TypeVar("Inputs", bound=NamedTuple)
 
 _MOST_BOXES = 3000
 _BOXES_PER_ROOT_OF_ROWS = 15
@@ -87,7 +87,7 @@ class BoxIsland(LoneIsland):
         record = self._blank_record()
         count = self._grow(row_sets, lesson, population, probabilities, record, stream)
 
-        boxes, votes, shifts, sizes, losses = (array[:count] for array in record)
+        boxes, votes, shifts, sizes, losses = Record._make(array[:count] for array in record)
         evaluations = count * (len(population) + settings.box_generations * (len(population) - _ELITE))
         coverage = sizes / row_sets.levels.shape[1]
         return Harvest(boxes, float(losses.min()), losses[:, None], evaluations, votes, shifts, coverage)

@@ -42,8 +42,8 @@ class Rules:
         return len(self.votes)
 
     def part(self, chosen: Any) -> Self:
-        arrays = self.columns, self.tests, self.bounds, self.coverage, self.votes
-        return type(self)(*(array[chosen] for array in arrays), self.biases)
+        conditions = self.columns[chosen], self.tests[chosen], self.bounds[chosen]
+        return type(self)(*conditions, self.coverage[chosen], self.votes[chosen], self.biases)
 
     def scaled(self, weight: float) -> Self:
         return replace(self, votes=self.votes * np.float32(weight), biases=self.biases * weight)
@@ -67,7 +67,8 @@ class Rules:
         """Each rule's importance, shared among its conditions."""
         is_used = self.columns != BLANK
         lengths = is_used.sum(axis=1)
-        return np.bincount(self.columns[is_used], np.repeat(self.importances() / lengths, lengths), n_columns) * 1.0
+        parts = np.repeat(self.importances() / lengths, lengths)
+        return np.bincount(self.columns[is_used], parts, n_columns).astype(np.float64)
 
     def texts(self, columns: Columns) -> list[str]:
         """Such as "TSH > 6.1 and on_thyroxine is f"."""
@@ -77,7 +78,7 @@ class Rules:
         ]
 
 
-def blocks(values: NDArray[np.float64]) -> Iterator[NDArray[np.float64]]:
+def blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """Few enough rows at a time for their matches to stay in the cache."""
     return (values[start : start + _BLOCK] for start in range(0, len(values), _BLOCK))
 

@@ -49,7 +49,7 @@ class Scale:
         row_places, places = (commonest.get_indexer(part) % (len(commonest) + 1) for part in (rows, points))
         names = [*commonest, "others"] if places.max() == len(commonest) else list(commonest)
         spread = np.random.RandomState(zlib.crc32(repr(rows.name).encode())).uniform(-0.3, 0.3, len(places))
-        return cls(row_places, places + spread, np.arange(len(names) + 1) - 0.5, dict(enumerate(names)))
+        return cls(row_places, places + spread, np.arange(-0.5, len(names)), dict(enumerate(names)))
 
     def name_ticks(self, axis: Axis, rotation: int = 0) -> None:
         if names := list(self.ticks.values()):

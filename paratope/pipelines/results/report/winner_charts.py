@@ -1,6 +1,7 @@
 """Figures of what a winner gets right and wrong, and of how its GA converged."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -87,7 +88,7 @@ def confusion_matrix(confusion: Confusion, rows: str) -> Chart:
             color = "white" if shares[row, column] > 0.65 else INK if counts[row, column] else GREY
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=color, in_layout=False)
         name_rows(axes, actual)
-        turned = {} if is_upright else {"rotation": 90, "multialignment": "right"}
+        turned: dict[str, Any] = {} if is_upright else {"rotation": 90, "multialignment": "right"}
         axes.set_xticks(range(len(across)), tick_labels(predicted), **turned)
         axes.set_xlim(-0.5, len(across) - 0.5)
         axes.tick_params(length=0)
@@ -115,9 +116,9 @@ def _curves(kind: str, curves: dict[str, list[list[float]]], classes: int, rows:
         keys: dict[str, Artist] = {}
         if kind != "precision_recall":
             axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-        shape = {"calibration": {"marker": "o"}, "precision_recall": {"drawstyle": "steps-pre"}}.get(kind, {})
+        shapes: dict[str, Any] = {"calibration": {"marker": "o"}, "precision_recall": {"drawstyle": "steps-pre"}}
         for position, (label, (x, y)) in enumerate(curves.items()):
-            (keys[label],) = axes.plot(x, y, **series_style(position), **shape)
+            (keys[label],) = axes.plot(x, y, **series_style(position), **shapes.get(kind, {}))
         axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
         label_axes(axes, x_name, y_name)
         add_legend(axes, keys)
