@@ -2,6 +2,7 @@ PYTHON ?= python3
 unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+TWO_AT_ONCE := --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: install demo test test-slow test-lowest lint wheel-check bench
 
@@ -31,7 +32,7 @@ demo: .venv/product
 	$(BIN)/paratope run studies/demo.yaml
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest $(TWO_AT_ONCE)
 
 test-slow: install
 	$(BIN)/pytest --numprocesses 2 -m slow --timeout 3600
@@ -41,7 +42,7 @@ test-lowest: | .venv/bin/uv
 	$(PYTHON) -m venv --clear .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[boosting,dev]'
 	.venv/lowest/bin/python -m paratope.algorithms
-	.venv/lowest/bin/pytest --numprocesses 2 --dist loadfile
+	.venv/lowest/bin/pytest $(TWO_AT_ONCE)
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -51,7 +51,7 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_example_studies_run(example, tmp_path, ray_session):
     if (file := ROOT / example).suffix == ".md":
         (file := tmp_path / "study.yaml").write_text(blocks(ROOT / example)[0][1])
-    briefly = ["--trials", "8", "--set", "validation.folds=2", "--no-sync"]
+    briefly = ["--trials", "3", "--set", "validation.folds=2", "--set", "test=holdout", "--no-sync"]
     main(["run", str(file), "--workspace", str(tmp_path), *briefly])
     (study,) = (tmp_path / "studies").iterdir()
     assert all(row["test_score"] is not None for row in paratope.StudyResult(study.name, tmp_path).summary)

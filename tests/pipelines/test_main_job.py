@@ -127,7 +127,7 @@ def test_tables_and_the_optuna_study(home):
     assert pd.read_csv(home / "out/results.csv")["test accuracy"].tolist() == pytest.approx(
         [r["test_score"] for r in summary]
     )
-    assert r"| wine | genetic\_airs |" in (home / "out/results.md").read_text()
-    assert r"95\% low" in (home / "out/results.tex").read_text()
+    assert "| wine | genetic_airs |" in (home / "out/results.md").read_text()
+    assert r"95\% interval" in (home / "out/results.tex").read_text()
     study = optuna.load_study(study_name="wine/svc", storage=f"sqlite:///{home}/out/optuna.db")
     assert (len(study.trials), study.trials[summary[1]["best_trial"]].value) == (6, summary[1]["search_score"])

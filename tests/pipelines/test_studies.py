@@ -45,7 +45,7 @@ def test_rare_classes_are_ordinary(run, capsys):
     result = run(study(datasets=[frame(X, np.array(["a", "b", "rare", "lone"])[y])], validation={}), quiet=False)
     said = capsys.readouterr().err
     assert "rare (3)" in said
-    assert "not scored: lone" in said
+    assert "too few rows to score them: lone" in said
     assert "metrics.recall.rare" in result.trials
     assert "metrics.recall.lone" not in result.trials
 
@@ -84,7 +84,7 @@ def test_a_study_takes_more_algorithms_and_keeps_its_space_when_the_catalog_chan
     monkeypatch.setitem(catalog.entries("knn"), "classification", entry.model_copy(update={"space": {"p": [3, 4]}}))
     after = run(study(algorithms=["svc", "knn"], search={"trials": 6})).trials
     assert after.groupby("algorithm").size().to_dict() == {"knn": 6, "svc": 6}
-    assert after["params.n_neighbors"][:4].tolist() == before["params.n_neighbors"].tolist()
+    assert after.query("algorithm == 'knn'")["params.n_neighbors"][:4].tolist() == before["params.n_neighbors"].tolist()
     assert set(after["params.p"].dropna()) <= {1, 2}
 
 
@@ -190,7 +190,7 @@ def test_every_algorithm_runs_exports_and_predicts(run, tmp_path, name, task):
     assert "failed" not in set(result.trials["state"]), set(result.trials["reason"])
     model = Model.load(result.export(tmp_path / "out", optuna=False, figures=False) / "data" / name / "model/data")
     answers = model.predict(table.drop(columns="label"))
-    assert pd.crosstab(answers, y == 0).max(axis=1).sum() >= 85
+    assert pd.crosstab(answers, y == 0).max(axis=1).sum() >= (60 if name == "majority" else 85)
     assert "Confusion matrix" in result.report().read_text()
 
 

@@ -97,7 +97,8 @@ def test_leaderboards_and_runs_in_a_browser(ui, page):
     page.get_by_text("on the test rows").wait_for()
     page.goto(f"{page.url.partition('?')[0]}/artifacts/confusion_matrix.svg")
     wait_for(lambda: page.evaluate("[...document.images].some(i => i.src.startsWith('blob') && i.naturalWidth > 300)"))
-    page.goto(f"{page.url.partition('/artifacts')[0]}/artifacts/detectors/detectors_preview.csv")
+    page.get_by_text("detectors", exact=True).click()
+    page.get_by_text("detectors_preview.csv").click()
     page.get_by_text("Previewing the first 2 rows").wait_for()
     assert not dialogs
     assert all(url.startswith((ui.address, "blob:", "data:")) for url in requested)

@@ -17,6 +17,8 @@ Leaves = Annotated[int, Field(ge=2, le=4096)]
 Depth = Annotated[int, Field(ge=1, le=16)]
 Bins = Annotated[int, Field(ge=2, le=255)]
 
+_LEAST_GAIN = 1e-4  # in the log loss, which falls for ever where the classes are separable
+
 
 @parameters
 class GradientBoosting(BoostedTrees):
@@ -31,7 +33,8 @@ class GradientBoosting(BoostedTrees):
     l2_regularization: NonNegative = 1.0
 
     def _best_round(self, rows: Rows, judged: Rows, patience: int, seed: int) -> int:
-        trees = self._trees(seed, max_iter=self.max_rounds, early_stopping=True, n_iter_no_change=patience)
+        stopping = {"early_stopping": True, "n_iter_no_change": patience, "tol": _LEAST_GAIN}
+        trees = self._trees(seed, max_iter=self.max_rounds, **stopping)
         validation = {"X_val": judged.values, "y_val": judged.classes, "sample_weight_val": judged.weights}
         trees.fit(_without_empty_columns(rows.values), rows.classes, rows.weights, **validation)
         return int(trees.validation_score_.argmax())
@@ -75,7 +78,7 @@ class LightGBM(BoostedTrees):
 
         training = self._dataset(rows)
         validation = training.create_valid(judged.values, judged.classes, judged.weights)
-        stop = lightgbm.early_stopping(patience, verbose=False)
+        stop = lightgbm.early_stopping(patience, verbose=False, min_delta=_LEAST_GAIN)
         options: dict[str, Any] = {"valid_sets": [validation], "callbacks": [stop], "keep_training_booster": True}
         return int(lightgbm.train(self._settings(seed), training, self.max_rounds, **options).best_iteration)
 

@@ -43,7 +43,7 @@ class Member:
     domain: Domain = "any"
     classes: Classes | None = None
     """For a classifier."""
-    sharpness: float | None = None
+    sharpness: float | None = 1.0
     """For a classifier without probabilities of its own: they are the softmax of its scores times this."""
 
     def inputs(self, features: Any) -> Any:

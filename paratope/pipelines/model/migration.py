@@ -41,7 +41,7 @@ def read_version_1(record: dict[str, Any], files: Mapping[str, bytes]) -> tuple[
     task, classes = _task(estimator), None
     if isinstance(estimator, HasClasses):
         classes = Classes(np.sort(estimator.classes_), np.asarray(estimator.classes_))
-    return task, record["schema"], Member(estimator, preprocessor, classes=classes)
+    return task, record["schema"], Member(estimator, preprocessor, classes=classes, sharpness=None)
 
 
 def _task(estimator: Any) -> str:

@@ -55,7 +55,8 @@ def objection(recipe: Recipe, params: Params) -> str | None:
         estimator = recipe.build(params)
         for part in _with_parts(estimator):
             _check_parameters(part)
-        estimator.predict  # noqa: B018 (scikit-learn's raise where the parameters rule it out)
+        if isinstance(type(estimator), Predicts):  # a selector of tests predicts nothing
+            estimator.predict  # noqa: B018 (scikit-learn's raise where the parameters rule it out)
         if reason := _unsuited(estimator):
             return f"{type(estimator).__name__} {reason}."
     except AttributeError as error:

@@ -76,7 +76,8 @@ def test_nodes_with_gpus_are_awaited_and_lost_and_users_modules_reach_them(clust
     written = study(algorithms={"own": space}, search={"trials": 12, "sampler": "qmc"})
     path = saved(tmp_path, written | {"cluster": {"gpus": 1}})
     with node(cluster, num_cpus=1):
-        driver = start("run", path, "--workspace", tmp_path / "far", "--address", cluster.address, "--no-sync", cwd="/")
+        far = ["--workspace", tmp_path / "far", "--address", cluster.address, "--no-sync"]
+        driver = start("run", path, *far, cwd="/", env=os.environ | {"PYTHONPATH": str(tmp_path)})  # before Python's
         request.addfinalizer(driver.kill)
         assert any("1 GPU, and no node of the cluster has that. Waiting" in line for line in driver.stdout)
     with node(cluster, num_cpus=1, num_gpus=1) as first:
@@ -104,6 +105,7 @@ def ray_with_memory_limit(share):
         yield
 
 
+@pytest.mark.slow  # Ray may wait minutes for a worker that it killed as it started
 @pytest.mark.skipif(not psutil.LINUX, reason="Ray watches memory only on Linux")
 def test_no_trial_fails_because_its_node_is_full(run, tmp_path, monkeypatch):
     monkeypatch.setattr(pool, "_SHORTAGES_TO_STOP", 4)
