@@ -1,6 +1,7 @@
 """Where things are kept."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ STORE_FILE = "study.db"
 
 def checked_name(name: str) -> str:
     """Refuse a name that could not be a folder's on every system."""
+    name = unicodedata.normalize("NFC", name)  # macOS writes accents apart from their letters
     if not re.fullmatch(r"\w([\w .+-]{0,98}[\w+-])?", name):
         raise InputError(
             f"{name!r} cannot be a name: use up to 100 letters, digits, spaces and . _ + -, from a letter or digit."

@@ -112,3 +112,7 @@ def test_a_file_from_windows_is_read_as_meant(tmp_path, encoding):
 )
 def test_a_bad_command_is_refused(capsys, arguments):
     assert "Error" in refused(capsys, *arguments)
+
+
+def test_a_name_is_the_same_with_decomposed_accents():
+    assert parse_study(study(name="Zoe\u0308")).name == "Zo\u00eb"
