@@ -16,3 +16,7 @@ space:
   pruning: {low: 0.3, high: 3.0, log: true}
   k: {low: 1, high: 15, log: true}
   weights: [uniform, distance]
+portfolio:
+  - {suppression: 0.771, pruning: 2.76, k: 10, weights: distance}
+  - {suppression: 0.411, pruning: 0.68, k: 13, weights: uniform}
+  - {suppression: 0.605, pruning: 0.889, k: 4, weights: distance}
