@@ -40,7 +40,8 @@ test-slow: install
 # The oldest releases that pyproject.toml admits, in an environment of their own.
 test-lowest: | .venv/bin/uv
 	$(PYTHON) -m venv --clear .venv/lowest
-	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[boosting,dev]'
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[boosting]'
+	$(BIN)/uv pip install --quiet --python .venv/lowest --editable '.[dev]'
 	.venv/lowest/bin/python -m paratope.algorithms
 	.venv/lowest/bin/pytest $(TWO_AT_ONCE)
 

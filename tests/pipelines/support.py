@@ -8,12 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 
 from paratope.cli import main
 from paratope.tracking.store import StudyStore
 
 ROOT = Path(__file__).parents[2]
 MOODY = "tests.pipelines.estimators.Moody"
+needs_the_releases_scikit_learn = pytest.mark.skipif(
+    tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9), reason="an older one cannot read its models"
+)
 
 
 def study(**changes):

@@ -10,7 +10,7 @@ import pytest
 import paratope
 from paratope.cli import main
 from paratope.tracking.store_writer import locked
-from tests.pipelines.support import ROOT, assert_mirrored_once, command
+from tests.pipelines.support import ROOT, assert_mirrored_once, command, needs_the_releases_scikit_learn
 
 
 @pytest.fixture(params=sorted(ROOT.glob("tests/stored/*.zip")), ids=lambda archive: archive.stem)
@@ -32,6 +32,7 @@ def test_a_stored_study_opens_resumes_and_is_mirrored(stored, run):
     assert_mirrored_once(workspace, after, "stored")
 
 
+@needs_the_releases_scikit_learn
 def test_stored_models_predict_as_they_did(stored):
     expected = pd.read_parquet(stored / "predictions.parquet")
     for name in expected:
@@ -58,6 +59,7 @@ def assert_as_released(summary, released):
 
 
 @pytest.mark.parametrize("name", ["nested", "defaults", "grouped", "novelty", "clusters", "visits", "copies"])
+@needs_the_releases_scikit_learn
 def test_a_released_study_exports_and_goes_on_as_it_would_have(studies, run, name):
     workspace, expected = studies / "workspace", json.loads((studies / "expected.json").read_text())[name]
     result = paratope.StudyResult(name, workspace)

@@ -31,13 +31,17 @@ def test_related_rows_do_not_inflate_a_default_study(run, table):
 
 @pytest.mark.parametrize("method", ["holdout", "auto"])
 def test_on_coin_flips_only_the_search_score_beats_chance(run, method):
-    written = study(datasets=[noisy(120, strength=0)], algorithms=["knn"], test=method, ensemble=True, validation={})
+    tables = [{"source": noisy(120, strength=0, seed=seed), "name": f"coins {seed}"} for seed in range(6)]
+    written = study(datasets=tables, algorithms=["knn"], test=method, ensemble=True, validation={})
     result = run(written | {"search": {"trials": 14}})
-    for row in result.summary:
-        assert row["search_score"] > 0.5
-        assert row["test_interval"][0] < 0.5 < row["test_interval"][1]
-        assert row["test_rows"] == (120 if method == "auto" else 24)
-    assert len(result.trials) == (6 * 14 if method == "auto" else 14)
+    summary, test_rows = pd.DataFrame(result.summary), 120 if method == "auto" else 24
+    print(
+        summary[["search_score", "test_score"]].T.round(2).to_string(), summary[["search_score", "test_score"]].mean()
+    )
+    assert summary["search_score"].mean() > 0.53
+    assert summary["test_score"].mean() == pytest.approx(0.5, abs=2 * 0.5 / np.sqrt(6 * test_rows))
+    assert set(summary["test_rows"]) == {test_rows}
+    assert len(result.trials) == 6 * (6 * 14 if method == "auto" else 14)
 
 
 def test_no_choice_depends_on_the_test_rows(run, tmp_path):

@@ -78,7 +78,7 @@ def _encoding_of(head: bytearray, source: str) -> str:
     # The library judges text by how much it looks like prose, which tables do not. With one character to judge,
     # it goes by the byte-order mark, then by what decodes, UTF-8 first.
     match = charset_normalizer.from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=math.inf
+        bytes(head), cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=1, threshold=math.inf
     ).best()
     if match is None:
         raise InputError(f"{source} is not UTF-8, UTF-16 or Windows-1252 text. {_ASK_FOR_ENCODING}")

@@ -73,7 +73,7 @@ def _changed_values(was: pd.DataFrame, now: pd.DataFrame, target: str | None) ->
     found = []
     if target in differs and (labels := differs.pop(target)).any():
         found.append(f"{_count(labels.sum(), 'label')}, in {_rows(labels)}")
-    if cells := int(differs.sum(axis=None)):
+    if cells := int(differs.to_numpy().sum()):
         columns = _some(list(differs.columns[differs.any()]))
         found.append(f"{_count(cells, 'value')} of {columns}, in {_rows(differs.any(axis='columns'))}")
     return found

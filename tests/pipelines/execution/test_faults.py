@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import shutil
 import signal
@@ -141,7 +142,7 @@ def test_a_long_first_fit_here_neither_holds_ray_back_nor_delays_sigterm(tmp_pat
 
     def is_serving(process):
         try:
-            return process.name().startswith("ray::serve")
+            return bool(re.match("ray::.*serve", " ".join(process.cmdline())))
         except psutil.NoSuchProcess:
             return False
 

@@ -9,7 +9,9 @@ import pytest
 from paratope.pipelines.model import load_model
 from paratope.pipelines.model.joining import model_files
 from paratope.tracking.model_folder import write_model
+from tests.pipelines.support import needs_the_releases_scikit_learn
 
+pytestmark = needs_the_releases_scikit_learn
 STORED = Path(__file__).parents[2] / "stored"
 
 
