@@ -19,7 +19,7 @@ def clean_frame(rows):
             "count": rng.integers(5, size=rows),
             "income": rng.uniform(1000, 9000, rows).round(1),
             "colour": pd.Categorical(rng.choice(["café", "red", "blue"], rows)),
-            "class": rng.choice(["None", "NA", "sick"], rows),
+            "class": pd.array(rng.choice(["None", "NA", "sick"], rows), pd.StringDtype(na_value=np.nan)),
         }
     )
     frame.loc[rows - 3, "größe"] = np.nan

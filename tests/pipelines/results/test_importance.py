@@ -50,7 +50,9 @@ def test_pruned_trials_count_by_the_fold_that_all_ran(run):
         "algorithm": ["brute", "kd_tree"],
         "leaf_size": {"low": 1, "high": 500, "when": {"algorithm": ["kd_tree"]}},
     }
-    data = [{"source": noisy(300), "name": "clinic"}]
+    table = noisy(300)
+    table["label"] = (table["label"] == "ill") * 1  # before scikit-learn 1.9, "brute" fails on some settings with text
+    data = [{"source": table, "name": "clinic"}]
     result = run(study(datasets=data, algorithms={"knn": space}, search={"trials": 36, "sampler": "random"}))
     with open_findings(result.workspace, "s", {}) as findings:
         history = history_of(findings.plan, findings.store, findings.entries[0].search)
