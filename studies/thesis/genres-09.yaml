@@ -22,3 +22,4 @@ algorithms:
 search: {trials: 1}
 validation: {folds: 10, repeats: 2}
 test: none
+ensemble: false

@@ -34,6 +34,7 @@ algorithms:
      metric: euclidean, k: 3, weights: uniform}
   airs-equal-reduction: {<<: *airs, max_cells: 0.8, threshold_scalar: 0.0}
 search:
+  ties: earliest
   sampler: one_at_a_time
   carry: true
   queue:
@@ -41,3 +42,4 @@ search:
     operators: [{selection: roulette}]
 validation: {folds: 10, repeats: 2}
 test: none
+ensemble: false
