@@ -91,6 +91,11 @@ def _call_within(seconds: float | None, function: Callable[..., Any], args: tupl
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds)
         return function(*args)
+    except KeyboardInterrupt:  # what CatBoost makes of any signal; Ray would take it for a cancelled task
+        seconds_left, _ = signal.getitimer(signal.ITIMER_REAL)
+        if seconds_left:
+            raise
+        raise Interrupted("out of time") from None
     finally:
         faulthandler.cancel_dump_traceback_later()
         signal.setitimer(signal.ITIMER_REAL, 0)

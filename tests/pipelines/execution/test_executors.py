@@ -247,6 +247,14 @@ def test_a_trial_that_overruns_fails_alone(run):
     assert "timeout" in trials["reason"][1]
 
 
+def test_catboost_overruns_like_any_other(run):
+    pytest.importorskip("catboost")
+    space = {"max_rounds": [1, 10**6], "early_stopping": False}
+    search = {"trials": 2, "queue": {"catboost": [{"max_rounds": 10**6}]}, "trial_timeout": 3}
+    trials = run(study(algorithms={"catboost": space}, search=search, validation={"method": "holdout"}), cpus=2).trials
+    assert trials["state"].tolist() == ["complete", "failed"]
+
+
 def test_a_timeout_bounds_the_study_and_leaves_a_winner_to_export(run, tmp_path):
     written = study(algorithms={"mine": {"class": MOODY, "noise": {"low": 0, "high": 1}, "delay": 0.03}})
     run(written | {"name": "warm"}, cpus=2)
