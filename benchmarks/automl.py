@@ -77,7 +77,7 @@ def measure(table, tool, budget, options):
     log = options.results.with_suffix(".logs") / f"{table}.{tool}.{budget}.txt"
     log.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as folder, log.open("w") as output:
-        X_train.assign(**{"class": y_train}).to_csv(Path(folder, "train.csv"), index=False)
+        X_train.copy().assign(**{"class": y_train}).to_csv(Path(folder, "train.csv"), index=False)
         X_held.to_csv(Path(folder, "held.csv"), index=False)
         start = time.perf_counter()
         for command in commands(tool, options.pythons[tool].absolute(), budget, options.cores):

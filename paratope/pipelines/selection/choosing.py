@@ -69,8 +69,7 @@ class Chooser:
         affordable -= sum(winner.trial.metrics.get("fit_time", 0.0) for winner in chosen)
         candidates = chosen + others
         joined = [Predictions.join(candidate.folds) for candidate in candidates]
-        by_log_loss = self._plan.record.score_name == "log_loss"
-        weights = greedy_weights(self._plan.tables[entry.dataset], joined, by_log_loss, costs, affordable).tolist()
+        weights = greedy_weights(self._plan.tables[entry.dataset], joined, costs, affordable).tolist()
         heaviest_first = sorted(range(len(weights)), key=lambda position: -weights[position])
         members = [position for position in heaviest_first if weights[position]]
 

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import balanced_accuracy_score, brier_score_loss, log_loss, roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import paratope
 from paratope.pipelines.selection.blending import MOST_MEMBERS, greedy_weights
@@ -15,27 +15,32 @@ from paratope.tracking import store_writer
 from tests.pipelines.support import by_algorithm, noisy, open_store, study
 
 
-def naive_weights(truth, candidates, loss):
+def naive_loss(truth, candidates, chosen):
+    blended = np.mean([candidates[n] for n in chosen], axis=0, dtype=float)
+    weights = np.bincount(chosen) / len(chosen)
+    return 2 * sum(weights**2) - sum(np.log(row[label] + 1e-4) for row, label in zip(blended, truth, strict=True))
+
+
+def naive_weights(truth, candidates):
     chosen, best = [], (np.inf, [])
     for _ in range(20):
         options = range(len(candidates)) if len(set(chosen)) < MOST_MEMBERS else sorted(set(chosen))
-        losses = {n: loss(truth, np.mean([candidates[m] for m in [*chosen, n]], axis=0)) for n in options}
+        losses = {n: naive_loss(truth, candidates, [*chosen, n]) for n in options}
         chosen.append(min(losses, key=losses.get))
-        best = min(best, (round(losses[chosen[-1]], 7), chosen.copy()), key=lambda pair: pair[0])
+        best = min(best, (round(losses[chosen[-1]], 5), chosen.copy()), key=lambda pair: pair[0])
     return np.bincount(best[1], minlength=len(candidates)) / len(best[1])
 
 
-@pytest.mark.parametrize("by_log_loss", [False, True])
-def test_greedy_selection_equals_a_naive_one(by_log_loss):
+def test_greedy_selection_equals_a_naive_one():
     random = np.random.default_rng(0)
     truth = random.integers(0, 3, 80).astype(np.int32)
     scores = np.exp(random.normal(size=(12, 80, 3)) + 1.5 * np.eye(3)[truth])
     candidates = (scores / scores.sum(axis=2, keepdims=True)).astype(np.float32)
     table = Table(pd.DataFrame(index=range(80)), np.arange(3), truth, None)
     predictions = [Predictions(np.arange(80, dtype=np.int32), truth, one) for one in candidates]
-    expected = naive_weights(truth, candidates, log_loss if by_log_loss else brier_score_loss)
-    assert greedy_weights(table, predictions, by_log_loss, [1] * 12, np.inf) == pytest.approx(expected)
-    assert np.count_nonzero(greedy_weights(table, predictions, by_log_loss, [1] * 12, 3)) == 3
+    expected = naive_weights(truth, candidates)
+    assert greedy_weights(table, predictions, [1] * 12, np.inf) == pytest.approx(expected)
+    assert np.count_nonzero(greedy_weights(table, predictions, [1] * 12, 3)) == 3
 
 
 def test_a_proper_score_separates_trials_that_accuracy_cannot(run):
