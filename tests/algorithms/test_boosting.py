@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from paratope.algorithms.boosting import GradientBoosting
 from paratope.pipelines.model.recipe import Recipe
 from paratope.pipelines.spec import catalog
 
@@ -40,3 +41,11 @@ def test_weights_move_the_probabilities(trees):
 def test_tiny_tables_get_probabilities(trees, X, y):
     probabilities = trees.fit(np.array(X), list(y)).predict_proba(np.array(X))
     assert probabilities.shape == (len(y), len(set(y))) and probabilities.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("rows", "pilots"), [(60, 3), (300, 2), (600, 1)])
+def test_a_small_table_takes_its_rounds_from_several_pilots(monkeypatch, rows, pilots):
+    bests = iter([10, 30, 50])
+    monkeypatch.setattr(GradientBoosting, "_best_round", lambda *_: next(bests))
+    trees = GradientBoosting(learning_rate=0.2).fit(np.arange(rows)[:, None], np.arange(rows) % 2)
+    assert trees.rounds_ == 11 * pilots

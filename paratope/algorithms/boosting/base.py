@@ -13,6 +13,8 @@ from paratope.algorithms.shared.parameters import PositiveCount, PositiveShare, 
 from paratope.algorithms.shared.preprocessing import TableEstimator
 
 _JUDGED_SHARE = 5  # one row in so many decides when to stop
+_ENOUGH_JUDGED = 100  # with fewer rows, further pilots leave out others
+_MOST_PILOTS = 3
 _PATIENCE = 1.5  # rounds without a gain, times the learning rate
 _UNJUDGED_ROUNDS = 5.0  # likewise, where no rows can be left out
 _FEWEST_ROUNDS = 0.5  # likewise: so few rows may well tell, by bad luck, to stop at once
@@ -108,15 +110,22 @@ class BoostedTrees(ABC, ClassifierMixin, TableEstimator):
         return np.where((values == UNSEEN) & self._is_text, np.nan, values.clip(-largest, largest))
 
     def _rounds(self, rows: Rows, seed: int, groups: Any, order: Any) -> int:
+        patience = round(_PATIENCE / self.learning_rate) + 1
+        best_rounds, judged_rows = [], 0
         for judged in inner_folds(rows.classes, _JUDGED_SHARE, seed, groups, order):
             # A class that would be missing from the pilot stays in it.
             is_spared = np.bincount(rows.classes[judged], minlength=len(self.classes_)) == np.bincount(rows.classes)
             judged = judged[~is_spared[rows.classes[judged]]]
             pilot = rows.take(np.delete(np.arange(len(rows.classes)), judged))
             if len(judged) and _can_split(pilot):
-                best = self._best_round(pilot, rows.take(judged), round(_PATIENCE / self.learning_rate) + 1, seed)
-                return self._capped(max(best * 1.1, _FEWEST_ROUNDS / self.learning_rate))  # more rows bear more rounds
-        return self._capped(_UNJUDGED_ROUNDS / self.learning_rate)
+                best_rounds.append(self._best_round(pilot, rows.take(judged), patience, seed))
+                judged_rows += len(judged)
+            if judged_rows >= _ENOUGH_JUDGED or len(best_rounds) == _MOST_PILOTS:
+                break
+        if not best_rounds:
+            return self._capped(_UNJUDGED_ROUNDS / self.learning_rate)
+        rounds = 1.1 * float(np.mean(best_rounds))  # more rows bear more rounds
+        return self._capped(max(rounds, _FEWEST_ROUNDS / self.learning_rate))
 
     def _capped(self, rounds: float) -> int:
         return int(np.clip(round(rounds), 1, self.max_rounds))
