@@ -1,6 +1,6 @@
 """A simulation of how many cores one driver keeps busy: a Ray of many logical CPUs on this machine, whose fits sleep.
 
-Each trial sleeps in all its folds, under TPE. Busy is the time slept over CPUs × wall time, between the ends
+Each trial sleeps in all its folds. Busy is the time slept over CPUs × wall time, between the ends
 of the trials at 30% and 80% of the study, when every worker has started. Each logical CPU is a process of about 150 MB,
 and they all share this machine's real cores with the driver and Ray. To stand for more CPUs than fit in memory, trials
 are shorter: 50 CPUs with trials of 1 s ask as much of the driver as 500 with trials of 10 s.
@@ -27,11 +27,11 @@ class Sleeper(cheap.Threshold):
         return np.where(self.predict(X)[:, None] == self.classes_, 0.9, 0.1)
 
 
-def measure(cpus, stands_for, folds, duration):
+def measure(cpus, stands_for, sampler, folds, duration):
     seconds = TRIAL_SECONDS * cpus / stands_for
     study = cheap.study(round(cpus * max(8, duration / seconds)), sleep=seconds / folds)
     study["algorithms"]["cheap"]["class"] = "benchmarks.many_cores.Sleeper"
-    study["search"] |= {"window": cpus, "pruner": "none"}
+    study["search"] |= {"sampler": sampler, "window": cpus, "pruner": "none"}
     study |= {"validation": {"folds": folds} if folds > 1 else {"method": "holdout"}}
     study |= {"test": "holdout", "ensemble": False}
     with tempfile.TemporaryDirectory() as workspace:
@@ -45,6 +45,7 @@ def measure(cpus, stands_for, folds, duration):
     return {
         "logical CPUs": cpus,
         "trial, s": seconds,
+        "sampler": sampler,
         "folds": folds,
         "stands for": stands_for,
         "driver's CPU, ms a trial": 1000 * driver_seconds / len(ends),
@@ -57,8 +58,10 @@ if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--cpus", type=int, default=16)
     arguments.add_argument("--stands-for", type=int, nargs="+", default=[1000])
+    arguments.add_argument("--sampler", default="tpe")
     arguments.add_argument("--folds", type=int, default=10)
     arguments.add_argument("--duration", type=float, default=15, help="seconds of sleep for each CPU")
     options = arguments.parse_args()
-    rows = [measure(options.cpus, cores, options.folds, options.duration) for cores in options.stands_for]
+    settings = options.sampler, options.folds, options.duration
+    rows = [measure(options.cpus, cores, *settings) for cores in options.stands_for]
     show("Sleeping trials", rows)

@@ -1,7 +1,8 @@
 """What a worker does: fit an estimator on a split and score it. Everything here is a pure function of its arguments."""
 
+import functools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,14 @@ from paratope.pipelines.model.abilities import HasDetectors, HasPrototypes, Meas
 from paratope.pipelines.model.inputs import scaling_for
 from paratope.pipelines.model.member import Member
 from paratope.pipelines.model.recipe import Recipe
-from paratope.pipelines.model.training import Examples, member_of, train, with_class_weights
+from paratope.pipelines.model.training import (
+    Examples,
+    calibrate,
+    fit,
+    lacks_probabilities,
+    member_of,
+    with_class_weights,
+)
 from paratope.pipelines.tasks import TASKS
 from paratope.pipelines.tasks.predictions import Predictions, Rows
 from paratope.pipelines.tasks.table import Inputs, SplitId, Table
@@ -42,16 +50,20 @@ def evaluate(table: Table, job: Job, splits: list[SplitId]) -> list[list[Result]
     """For each split, the result of each variant. Consecutive splits with the same `fit` share one."""
     results = []
     last_fit = None
+    calibration = functools.cache(functools.partial(_calibration, table, job))
     for split in splits:
         rows = table.splits[split]
         if rows.fit is None or rows.fit != last_fit:
             estimator, inputs, examples = _set_up(table, job, split)
+            needs_calibration = lacks_probabilities(estimator, examples)
             start = time.perf_counter()
-            member = train(estimator, examples, table.classes, inputs.preprocessor, rows.seed)
+            member = replace(fit(estimator, examples, table.classes), preprocessor=inputs.preprocessor)
             seconds, last_fit, scored = time.perf_counter() - start, rows.fit, inputs.scored
         else:
             scored = member.inputs(table.features.take(rows.scored)) if len(rows.scored) else None
-        results.append(_assess(table, job, split, member, scored, seconds))
+        sharpness, pilots_seconds = calibration(_calibrating_split(table, split)) if needs_calibration else (1.0, 0.0)
+        calibrated = replace(member, sharpness=sharpness)
+        results.append(_assess(table, job, split, calibrated, scored, seconds + pilots_seconds))
     return results
 
 
@@ -70,6 +82,19 @@ def finish_searches(
     seconds += time.perf_counter() - start
     member = member_of(estimator, TASKS[job.task].labels(table, table.splits[split].train), table.classes)
     return _assess(table, job, split, member, table.inputs(split, None).scored, seconds)
+
+
+def _calibrating_split(table: Table, split: SplitId) -> SplitId:
+    """Pilots cost more than the fit, so a search's folds share their one number. Tests, and the past, share nothing."""
+    is_shared = split.purpose == "validation" and table.order is None
+    return table.split_ids("validation", split.outer_fold)[0] if is_shared else split
+
+
+def _calibration(table: Table, job: Job, split: SplitId) -> tuple[float, float]:
+    """The sharpness by the split's training rows, and the seconds that it took."""
+    estimator, _, examples = _set_up(table, job, split)
+    start = time.perf_counter()
+    return calibrate(estimator, examples, table.classes, table.splits[split].seed), time.perf_counter() - start
 
 
 def _set_up(table: Table, job: Job, split: SplitId) -> tuple[Any, Inputs, Examples]:

@@ -56,10 +56,10 @@ class Member:
             return self.labels(inputs), None
         predict_proba = offered(self.estimator, "predict_proba")
         if predict_proba is None:
-            labels, scores = self.scores(inputs)
+            labels = self.labels(inputs)
             if self.sharpness is None:  # as version 1 stored it
                 return labels, None
-            return labels, self._aligned(softmax(self.sharpness * scores, axis=1), labels)
+            return labels, self._aligned(softmax(self.sharpness * self.scores(inputs, labels), axis=1), labels)
         own = np.asarray(predict_proba(within(self.domain, inputs)))
         labels = self.classes.known[own.argmax(axis=1)] if self._takes_most_probable else self.labels(inputs)
         return labels, self._aligned(own, labels)
@@ -68,17 +68,18 @@ class Member:
         predicted = np.asarray(self.estimator.predict(within(self.domain, inputs))).reshape(len(inputs))
         return self.classes.known[predicted.astype(int)] if self.classes and self.classes.coded else predicted
 
-    def scores(self, inputs: Any) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        """A classifier's labels, and a score for each class that it knows: its decision scores, or 1 for its answer."""
+    def scores(self, inputs: Any, labels: NDArray[Any] | None = None) -> NDArray[np.float64]:
+        """For each class that a classifier knows: its decision score, or 1 for its answer, which `labels` may have."""
         assert self.classes is not None
-        labels, known = self.labels(inputs), self.classes.known
+        known = self.classes.known
         if decision_function := offered(self.estimator, "decision_function"):
-            scores = np.asarray(decision_function(within(self.domain, inputs)), float).reshape(len(labels), -1)
+            scores = np.asarray(decision_function(within(self.domain, inputs)), float).reshape(len(inputs), -1)
             if scores.shape[1] == 1 and len(known) == 2:
-                return labels, np.hstack([-scores, scores]) / 2
+                return np.hstack([-scores, scores]) / 2
             if scores.shape[1] == len(known) and not self._scores_pairs:
-                return labels, scores
-        return labels, (labels[:, None] == known).astype(float)
+                return scores
+        answers = self.labels(inputs) if labels is None else labels
+        return np.asarray(answers[:, None] == known, float)
 
     @property
     def _takes_most_probable(self) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 from sklearn.pipeline import Pipeline
 
 from paratope.algorithms.shared.folds import inner_folds
@@ -47,10 +46,12 @@ class Examples:
 
 def train(estimator: Any, examples: Examples, classes: NDArray[Any], preprocessor: Any = None, seed: int = 0) -> Member:
     """Fit the estimator. `classes` are all of the table's."""
-    lacks_probabilities = examples.labels is not None and offered(estimator, "predict_proba") is None
-    # First, as an estimator may write to its input.
-    sharpness = _calibrate(estimator, examples, classes, seed) if lacks_probabilities else 1.0
-    return replace(_fit(estimator, examples, classes), preprocessor=preprocessor, sharpness=sharpness)
+    sharpness = calibrate(estimator, examples, classes, seed)  # first, as an estimator may write to its input
+    return replace(fit(estimator, examples, classes), preprocessor=preprocessor, sharpness=sharpness)
+
+
+def lacks_probabilities(estimator: Any, examples: Examples) -> bool:
+    return examples.labels is not None and offered(estimator, "predict_proba") is None
 
 
 def member_of(estimator: Any, labels: NDArray[Any] | None, classes: NDArray[Any]) -> Member:
@@ -74,7 +75,8 @@ def with_class_weights(estimator: Any, labels: NDArray[Any] | None) -> Any:
     return estimator
 
 
-def _fit(estimator: Any, examples: Examples, classes: NDArray[Any]) -> Member:
+def fit(estimator: Any, examples: Examples, classes: NDArray[Any]) -> Member:
+    """Like `train`, but the member has neither its preprocessor nor its calibration yet."""
     taught = examples.labels
     if taught is not None and takes_only_codes(estimator):
         taught = np.unique(taught, return_inverse=True)[1]
@@ -98,8 +100,10 @@ class _Judged(NamedTuple):
     weights: NDArray[np.float64]
 
 
-def _calibrate(estimator: Any, examples: Examples, classes: NDArray[Any], seed: int) -> float:
+def calibrate(estimator: Any, examples: Examples, classes: NDArray[Any], seed: int) -> float:
     """Temperature scaling on rows that a copy of the estimator did not see. It leaves the best class the best."""
+    if not lacks_probabilities(estimator, examples):
+        return 1.0
     assert examples.labels is not None
     codes = np.unique(examples.labels, return_inverse=True)[1]
     enough = _CALIBRATION_ROWS if offered(estimator, "decision_function") else 1
@@ -108,7 +112,7 @@ def _calibrate(estimator: Any, examples: Examples, classes: NDArray[Any], seed: 
         kept = np.delete(np.arange(len(codes)), left_out)
         # The part may lack a class, or rows that the parameters need. Any other fault will show in the whole fit.
         with suppress(ValueError):
-            pilot = _fit(copy.deepcopy(estimator), examples.take(kept), classes)
+            pilot = fit(copy.deepcopy(estimator), examples.take(kept), classes)
             folds.append(_judge(pilot, examples.take(left_out)))
         if sum(len(fold.scores) for fold in folds) >= enough:
             break
@@ -120,7 +124,7 @@ def _judge(pilot: Member, rows: Examples) -> _Judged:
     is_true = rows.labels[:, None] == pilot.classes.known
     weights = np.ones(len(is_true)) if rows.weights is None else rows.weights
     is_known = is_true.any(axis=1)
-    return _Judged(pilot.scores(rows.inputs)[1][is_known], is_true[is_known], weights[is_known])
+    return _Judged(pilot.scores(rows.inputs)[is_known], is_true[is_known], weights[is_known])
 
 
 def _best_sharpness(folds: list[_Judged]) -> float:
@@ -129,13 +133,14 @@ def _best_sharpness(folds: list[_Judged]) -> float:
         return 1.0
     doubt = 1 / (sum(len(fold.scores) for fold in folds) + 2)
     spread = max(np.ptp(fold.scores, axis=1).mean() for fold in folds) or 1.0
+    gaps = [(fold.scores.max(axis=1, keepdims=True) - fold.scores) / spread for fold in folds]
+    targets = [(1 - doubt) * fold.is_true + doubt / fold.is_true.shape[1] for fold in folds]
 
     def loss(log_sharpness: float) -> float:
         total = 0.0
-        for scores, is_true, weights in folds:
-            targets = (1 - doubt) * is_true + doubt / is_true.shape[1]
-            logs = log_softmax(scores * np.exp(log_sharpness) / spread, axis=1)
-            total -= weights @ (targets * logs).sum(axis=1)
+        for fold, gap, target in zip(folds, gaps, targets, strict=True):
+            scaled = gap * np.exp(log_sharpness)
+            total += fold.weights @ ((target * scaled).sum(axis=1) + np.log(np.exp(-scaled).sum(axis=1)))
         return total
 
     best = minimize_scalar(loss, bounds=(-4, 7), options={"xatol": 0.01})

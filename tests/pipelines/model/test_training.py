@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 from paratope.algorithms.boosting import GradientBoosting
 from paratope.pipelines.model.training import Examples, train
+from paratope.pipelines.tasks.splits import Split
 from paratope.pipelines.tasks.table import SplitId
 from tests.pipelines.model.fits import FINAL, FOLD, TRAINING_ROWS, clinic, results, table_of
 
@@ -81,6 +82,24 @@ def test_decision_scores_become_good_probabilities_of_the_same_labels(classes):
     inputs, truth = table.inputs(FOLD, "standard"), table.truth[200:]
     assert own.labels.tolist() == SVC().fit(inputs.train, table.truth[:200]).predict(inputs.scored).tolist()
     assert log_loss(truth, own.probabilities) < 1.5 * log_loss(truth, logistic.probabilities)
+
+
+def test_a_searchs_folds_share_a_calibration_that_no_test_row_enters():
+    features, labels = clinic(rows=400)
+    thirds, tested = np.arange(300).reshape(3, 100), np.arange(300, 400)
+    splits = {SplitId("validation", 0, n): Split(np.delete(thirds, n, 0).ravel(), thirds[n], n) for n in range(3)}
+    splits[SplitId("validation", 1, 0)] = Split(np.arange(100, 400), thirds[0], 3)
+    splits[SplitId("test", 0)] = Split(thirds.ravel(), tested, 4)
+
+    def probabilities(labels, keys):
+        table = replace(table_of(features, labels), splits=splits)
+        return [result.predictions.probabilities.tolist() for result in results("svc", table, keys)]
+
+    together = probabilities(labels, list(splits))
+    assert together == [probabilities(labels, [key])[0] for key in splits]
+    labels[tested] = labels[tested[::-1]]
+    unchanged = [new == old for new, old in zip(probabilities(labels, list(splits)), together, strict=True)]
+    assert unchanged == [True, True, True, False, True]
 
 
 def test_calibration_is_not_fooled_by_relatives_or_by_the_past():
