@@ -15,8 +15,6 @@ from pathlib import Path
 
 from benchmarks.harness import parser, show
 
-SHORT = 20
-
 
 def wine_folds():
     from sklearn.datasets import load_wine
@@ -63,11 +61,11 @@ def tune_route(folder, trials, cores):
     tune_script(folder, trials, space, svc, wine_folds(), cores)
 
 
-# Each route's function, and the trials of its long study.
+# Each route's function, and the trials of its two studies. Paratope's short one must be long enough to start Ray.
 ROUTES = {
-    "Paratope": ("paratope_route", 520),
-    "study.optimize + mlflow.start_run": ("optuna_route", 220),
-    "Ray Tune": ("tune_route", 120),
+    "Paratope": ("paratope_route", 320, 920),
+    "study.optimize + mlflow.start_run": ("optuna_route", 20, 220),
+    "Ray Tune": ("tune_route", 20, 120),
 }
 
 
@@ -78,13 +76,13 @@ def wall_seconds(*arguments):
     return time.perf_counter() - start
 
 
-def rate(route, long, cores):
+def rate(route, short, long, cores):
     seconds = {}
-    for trials in (SHORT, long):
+    for trials in (short, long):
         with tempfile.TemporaryDirectory() as folder:
             call = f"{route}(Path({folder!r}), {trials}, {cores})"
             seconds[trials] = wall_seconds("-c", f"from benchmarks.trial_rate import *; {call}")
-    return (long - SHORT) / (seconds[long] - seconds[SHORT])
+    return (long - short) / (seconds[long] - seconds[short])
 
 
 def main():

@@ -6,10 +6,10 @@ measured on the held-out rows; times are the workers' seconds in the search's fi
 """
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import brier_score_loss
 from sklearn.model_selection import train_test_split
 
 import paratope
@@ -33,8 +33,10 @@ def study_of(train, algorithm, workspace, name, **search):
 
 
 def scores(model, held):
-    brier = brier_score_loss(held["label"], model.predict_proba(held), labels=model.classes_)
-    return brier, 100 * np.mean(model.predict(held) == held["label"])
+    with warnings.catch_warnings(action="ignore"):  # about values that are new to it
+        probabilities, labels = model.predict_proba(held), model.predict(held).astype(str)
+    errors = probabilities - (held["label"].to_numpy(str)[:, None] == model.classes_.astype(str))
+    return np.square(errors).sum(axis=1).mean(), 100 * np.mean(labels == held["label"])
 
 
 def measure(folder, name, options):
