@@ -43,7 +43,7 @@ def peer(X, y):
 
 def fitting(folds):
     X, y, *_ = folds[0]
-    accuracy(peer, [(X[::9], y[::9], X[:9], y[:9])])  # compiles its kernels
+    accuracy(peer, [(X[:20], np.arange(20) % 2, X[:9], y[:9])])  # compiles its kernels
     published, published_score = cpu_seconds(lambda: accuracy(AIRS(**PUBLISHED, random_state=0).fit, folds), 2)
     variant, variant_score = cpu_seconds(lambda: accuracy(AIRS(random_state=0).fit, folds), 2)
     theirs, their_score = cpu_seconds(lambda: accuracy(peer, folds), 1)
