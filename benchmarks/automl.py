@@ -8,6 +8,7 @@ The peers need environments of their own. Neither has Ray, so AutoGluon fits its
 
     python -m venv flaml && flaml/bin/pip install "flaml[automl]" catboost
     python -m venv autogluon && autogluon/bin/pip install "autogluon.tabular[lightgbm,catboost,xgboost,fastai]"
+    autogluon/bin/pip install "plum-dispatch<2.10"  # with 2.11, AutoGluon's fastai models fail and are skipped
     python -m benchmarks.automl --data DATA --flaml flaml/bin/python --autogluon autogluon/bin/python
 
 Each result is added to `--results` as it comes, and one that is there already is not run again.

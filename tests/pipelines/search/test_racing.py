@@ -60,10 +60,12 @@ def test_outer_folds_share_fits_and_score_as_if_they_did_not(run, monkeypatch):
     assert fits["apart"] - fits["shared"] == 3 * 10
 
 
-def test_a_time_alone_is_spent_across_algorithms_and_ends_with_a_tested_model(run, monkeypatch):
+def test_a_time_alone_is_spent_across_algorithms_and_ends_with_a_tested_model(ray_session, run, monkeypatch):
     monkeypatch.setattr("paratope.pipelines.spec.catalog.installed_baselines", lambda: ["logistic", "majority"])
     table = noisy(200)
-    result = run({"name": "s", "datasets": [table], "search": {"timeout": 15}})
+    warm_up = study(name="warm", datasets=[table], algorithms=["genetic_airs"], search={"trials": 1})
+    run(warm_up, cpus=2)  # on a busy machine, starting the workers could take the whole time
+    result = run({"name": "s", "datasets": [table], "search": {"timeout": 10}}, cpus=2)
     rows = result.summary
     assert {"logistic", "ensemble"} <= {row["algorithm"] for row in rows}
     assert (rows[-1]["recommended"], rows[-1]["test"], rows[-1]["test_rows"]) == (True, "holdout", 40)
