@@ -66,6 +66,7 @@ def node(cluster, variables=None, **resources):
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("xxlimited"), reason="needs Python's sample of a compiled module")
+@pytest.mark.slow
 def test_nodes_with_gpus_are_awaited_and_lost_and_users_modules_reach_them(cluster, tmp_path, run, request):
     (visits := tmp_path / "visits").mkdir()
     (tmp_path / "own_classifier.py").write_text(OWN_MODULE.format(visits=str(visits)))

@@ -11,6 +11,7 @@ import time
 import numpy as np
 import pandas as pd
 import psutil
+import pytest
 
 from paratope import StudyResult
 from paratope.cli import main
@@ -114,6 +115,7 @@ def kill_the_workers(folder):
     assert "Resuming" in finish(driver)
 
 
+@pytest.mark.slow
 def test_one_study_survives_every_fault(tmp_path, capsys, monkeypatch, run):
     """One after another, since each start of a driver costs seconds."""
     lose_the_disk(tmp_path)
@@ -129,6 +131,7 @@ def test_one_study_survives_every_fault(tmp_path, capsys, monkeypatch, run):
     assert outcome(result) == outcome(run(STUDY, workspace=tmp_path / "undisturbed"))
 
 
+@pytest.mark.slow
 def test_a_long_first_fit_here_neither_holds_ray_back_nor_delays_sigterm(tmp_path):
     noise = np.random.default_rng(0)
     table = pd.DataFrame(noise.normal(size=(2000, 5)), columns=list("abcde")).assign(y=noise.choice(["u", "v"], 2000))
